@@ -1,0 +1,80 @@
+use rustc_hash::FxHashMap;
+
+use crate::store::{Bins, LooseSpans, Track};
+use crate::{Class, Grain, LaneData, LaneId, Layer, LayerInfo, Phase, RecordedTotal, Routine, RoutineId};
+
+/// Gathers one layer's routines and lanes.
+#[derive(Debug)]
+pub struct LayerBuilder {
+    info: LayerInfo,
+    routines: Vec<Routine>,
+    by_name: FxHashMap<String, RoutineId>,
+    lanes: Vec<LaneData>,
+    phases: Vec<Phase>,
+}
+
+impl LayerBuilder {
+    pub fn new(info: LayerInfo) -> Self {
+        let (gap_name, gap_class) = info.gap.unwrap_or(("Everything else", Class::Idle));
+        let routines = vec![Routine::filler(gap_name, gap_class), Routine::filler("Not recorded", Class::Unknown)];
+        Self { info, routines, by_name: FxHashMap::default(), lanes: Vec::new(), phases: Vec::new() }
+    }
+
+    /// Routines of one name are one routine, as the first of them was described.
+    pub fn intern(&mut self, routine: Routine) -> RoutineId {
+        if let Some(&id) = self.by_name.get(&routine.name) {
+            return id;
+        }
+        let name = routine.name.clone();
+        let id = self.add_apart(routine);
+        self.by_name.insert(name, id);
+        id
+    }
+
+    /// Adds a routine that Raceway names itself, apart from any that the trace happens to call the same.
+    pub fn add_apart(&mut self, routine: Routine) -> RoutineId {
+        self.routines.push(routine);
+        RoutineId(self.routines.len() as u32 - 1)
+    }
+
+    pub fn set_track(&mut self, lane: LaneId, track: Track) {
+        if track.span_count() > 0 {
+            self.lane(lane).grain = Grain::Spans(track);
+        }
+    }
+
+    pub fn set_loose_spans(&mut self, lane: LaneId, spans: LooseSpans) {
+        if !spans.is_empty() {
+            self.lane(lane).grain = Grain::LooseSpans(spans);
+        }
+    }
+
+    pub fn set_bins(&mut self, lane: LaneId, bins: Bins) {
+        self.lane(lane).grain = Grain::Bins(bins);
+    }
+
+    pub fn set_recorded(&mut self, lane: LaneId, totals: Vec<RecordedTotal>) {
+        self.lane(lane).recorded = Some(totals);
+    }
+
+    pub fn add_phase(&mut self, phase: Phase) {
+        self.phases.push(phase);
+    }
+
+    fn lane(&mut self, lane: LaneId) -> &mut LaneData {
+        if lane.index() >= self.lanes.len() {
+            self.lanes.resize_with(lane.index() + 1, LaneData::default);
+        }
+        &mut self.lanes[lane.index()]
+    }
+
+    pub(super) fn has_data(&self) -> bool {
+        !self.lanes.is_empty()
+    }
+
+    pub(super) fn finish(mut self, lane_count: usize) -> Layer {
+        self.lanes.resize_with(lane_count, LaneData::default);
+        self.phases.iter_mut().for_each(|phase| phase.recorded.resize_with(lane_count, Vec::new));
+        Layer { info: self.info, routines: self.routines, lanes: self.lanes.into(), phases: self.phases.into() }
+    }
+}

@@ -1,0 +1,93 @@
+use rayon::prelude::*;
+
+use crate::{LaneId, Message, Messages, Nanos};
+
+/// Whatever a format matches on. Within a channel, the n-th send pairs with the n-th receive to be posted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Channel(pub [u32; 4]);
+
+#[derive(Clone, Copy, Debug)]
+struct Send {
+    channel: Channel,
+    lane: LaneId,
+    time: Nanos,
+    bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Receive {
+    channel: Channel,
+    lane: LaneId,
+    posted: Nanos,
+    time: Nanos,
+}
+
+/// Sends and receives that are yet to be matched. An end with no channel (its peer is unknown) is only counted.
+#[derive(Debug, Default)]
+pub struct MessageEnds {
+    sends: Vec<Send>,
+    receives: Vec<Receive>,
+    counts: Messages,
+}
+
+impl MessageEnds {
+    pub fn send(&mut self, channel: Option<Channel>, lane: LaneId, time: Nanos, bytes: u64) {
+        self.counts.sends += 1;
+        self.counts.sent_bytes = self.counts.sent_bytes.saturating_add(bytes);
+        self.sends.extend(channel.map(|channel| Send { channel, lane, time, bytes }));
+    }
+
+    pub fn receive(&mut self, channel: Option<Channel>, lane: LaneId, posted: Nanos, time: Nanos) {
+        self.counts.receives += 1;
+        self.receives.extend(channel.map(|channel| Receive { channel, lane, posted, time }));
+    }
+
+    /// Pairs the ends from all lanes.
+    pub fn matched(parts: Vec<Self>) -> Messages {
+        let mut messages = Messages::default();
+        let (mut sends, mut receives) = (Vec::new(), Vec::new());
+        for mut part in parts {
+            sends.append(&mut part.sends);
+            receives.append(&mut part.receives);
+            messages.sends += part.counts.sends;
+            messages.receives += part.counts.receives;
+            messages.sent_bytes = messages.sent_bytes.saturating_add(part.counts.sent_bytes);
+        }
+        // Stable, so that ends with equal times stay in the order they were recorded.
+        sends.par_sort_by_key(|send| (send.channel, send.time));
+        receives.par_sort_by_key(|receive| (receive.channel, receive.posted));
+
+        messages.matched.reserve_exact(sends.len().min(receives.len()));
+        let mut receives = receives.into_iter().peekable();
+        for Send { channel, lane: from, time: sent, bytes } in sends {
+            while receives.next_if(|receive| receive.channel < channel).is_some() {}
+            if let Some(Receive { lane: to, time: received, .. }) = receives.next_if(|next| next.channel == channel) {
+                messages.matched.push(Message { from, to, sent, received, bytes });
+            }
+        }
+        messages
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn receives_pair_in_the_order_they_were_posted() {
+        let [one, other, unanswered] = [1, 2, 0].map(|tag| Some(Channel([0, 0, 1, tag])));
+        let (mut sender, mut receiver) = (MessageEnds::default(), MessageEnds::default());
+        sender.send(one, LaneId(0), 10, 100);
+        sender.send(one, LaneId(0), 20, 200);
+        sender.send(unanswered, LaneId(0), 25, 1);
+        sender.send(None, LaneId(0), 26, 2);
+        receiver.receive(one, LaneId(1), 5, 30);
+        receiver.receive(one, LaneId(1), 4, 40);
+        receiver.receive(other, LaneId(1), 50, 50);
+
+        let messages = MessageEnds::matched(vec![receiver, sender]);
+        let pairs: Vec<_> = messages.matched.iter().map(|m| (m.sent, m.received, m.bytes)).collect();
+        assert_eq!(pairs, [(10, 40, 100), (20, 30, 200)]);
+        assert_eq!((messages.sends, messages.sent_bytes, messages.receives), (4, 303, 3));
+    }
+}

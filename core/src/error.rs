@@ -1,0 +1,34 @@
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Why a path gave no run at all. Damage that leaves something whole is a warning on the run instead.
+#[derive(Debug, thiserror::Error)]
+pub enum LoadError {
+    #[error("cannot read {}: {cause}", path.display())]
+    Unreadable { path: PathBuf, cause: io::Error },
+    /// No format claims the path.
+    #[error("found no trace in {}. Raceway reads {known_formats}.", path.display())]
+    NotATrace { path: PathBuf, known_formats: String },
+    #[error("{} is damaged: {cause}", path.display())]
+    Damaged { path: PathBuf, cause: String },
+    /// A known format, in a variant or of a size that Raceway does not read.
+    #[error("cannot open {}: {cause}", path.display())]
+    Unsupported { path: PathBuf, cause: String },
+    #[error("loading was cancelled")]
+    Cancelled,
+}
+
+impl LoadError {
+    /// For `map_err` on file operations.
+    pub fn reading(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Unreadable { path: path.into(), cause }
+    }
+
+    pub fn damaged(path: &Path, cause: impl Into<String>) -> Self {
+        Self::Damaged { path: path.into(), cause: cause.into() }
+    }
+
+    pub fn unsupported(path: &Path, cause: impl Into<String>) -> Self {
+        Self::Unsupported { path: path.into(), cause: cause.into() }
+    }
+}

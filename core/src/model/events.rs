@@ -1,0 +1,139 @@
+use crate::{LaneId, Nanos};
+
+/// What a run holds beside its layers.
+#[derive(Debug, Default)]
+pub struct Events {
+    pub messages: Messages,
+    pub links: Vec<Link>,
+    /// By lane, then in time order.
+    pub collectives: Vec<Collective>,
+    pub counters: Vec<Counter>,
+    pub markers: Markers,
+}
+
+#[derive(Debug, Default)]
+pub struct Messages {
+    pub matched: Vec<Message>,
+    /// All sends, with those that nobody was seen to receive.
+    pub sends: u64,
+    pub sent_bytes: u64,
+    pub receives: u64,
+}
+
+/// A send with its receive. Where clocks disagree, it can arrive before it is sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Message {
+    pub from: LaneId,
+    pub to: LaneId,
+    pub sent: Nanos,
+    pub received: Nanos,
+    pub bytes: u64,
+}
+
+/// A scheduler's action that reaches from one worker to another and carries no data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Link {
+    pub kind: LinkKind,
+    pub time: Nanos,
+    pub from: LaneId,
+    pub to: LaneId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LinkKind {
+    WakeUp,
+    Migration,
+    Steal,
+}
+
+/// One member's part in a collective operation. The n-th on a communicator is the same operation for each member.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Collective {
+    pub lane: LaneId,
+    pub communicator: u32,
+    pub operation: &'static str,
+    pub start: Nanos,
+    pub end: Nanos,
+    pub sent_bytes: u64,
+    pub received_bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CounterKind {
+    /// Each value stands by itself, like a heap size.
+    Level,
+    /// A running total, whose rate is what matters.
+    Accumulated,
+    /// The change since the previous value.
+    Increment,
+}
+
+#[derive(Clone, Debug)]
+pub struct Counter {
+    pub name: String,
+    pub unit: String,
+    pub kind: CounterKind,
+    /// `None` for a value of a whole process or machine.
+    pub lane: Option<LaneId>,
+    /// In time order.
+    pub points: Vec<(Nanos, f64)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MarkerKind {
+    /// A place that the program named for a viewer.
+    Bookmark,
+    /// A line of a log.
+    Note,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Marker<'a> {
+    pub kind: MarkerKind,
+    pub time: Nanos,
+    pub lane: Option<LaneId>,
+    pub text: &'a str,
+}
+
+/// Markers by kind, each kind in time order. A log can have millions, so their texts share one string.
+#[derive(Debug, Default)]
+pub struct Markers {
+    entries: Vec<MarkerEntry>,
+    texts: String,
+}
+
+#[derive(Debug)]
+struct MarkerEntry {
+    kind: MarkerKind,
+    time: Nanos,
+    lane: Option<LaneId>,
+    text_start: usize,
+    text_len: u32,
+}
+
+impl Markers {
+    pub fn push(&mut self, Marker { kind, time, lane, text }: Marker) {
+        self.entries.push(MarkerEntry { kind, time, lane, text_start: self.texts.len(), text_len: text.len() as u32 });
+        self.texts.push_str(text);
+    }
+
+    pub fn append(&mut self, other: &Self) {
+        (0..other.entries.len()).for_each(|index| self.push(other.get(index)));
+    }
+
+    pub(crate) fn sort(&mut self) {
+        self.entries.sort_by_key(|entry| (entry.kind as u8, entry.time));
+    }
+
+    fn get(&self, index: usize) -> Marker<'_> {
+        let MarkerEntry { kind, time, lane, text_start, text_len } = self.entries[index];
+        Marker { kind, time, lane, text: &self.texts[text_start..][..text_len as usize] }
+    }
+
+    /// The markers of one kind at or after `time`, in time order.
+    pub fn since(&self, kind: MarkerKind, time: Nanos) -> impl ExactSizeIterator<Item = Marker<'_>> {
+        let first = self.entries.partition_point(|entry| (entry.kind as u8, entry.time) < (kind as u8, time));
+        let end = self.entries.partition_point(|entry| entry.kind as u8 <= kind as u8);
+        (first..end).map(|index| self.get(index))
+    }
+}

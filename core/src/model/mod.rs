@@ -1,0 +1,17 @@
+//! What a loaded run consists of.
+
+mod class;
+mod events;
+mod fact;
+mod lane;
+mod layer;
+mod run;
+
+pub use class::{Class, ClassTimes};
+pub use events::{
+    Collective, Counter, CounterKind, Events, Link, LinkKind, Marker, MarkerKind, Markers, Message, Messages,
+};
+pub use fact::{Fact, FactValue};
+pub use lane::{GroupId, Lane, LaneGroup, LaneId, LaneKind};
+pub use layer::{Grain, LaneData, Layer, LayerId, LayerInfo, Phase, RecordedTotal, Routine, RoutineId, Source, Totals};
+pub use run::Run;

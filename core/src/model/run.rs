@@ -1,0 +1,73 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::{Class, Events, Fact, GroupId, Lane, LaneGroup, LaneId, LaneKind, Layer, LayerId, Nanos};
+use crate::{RoutineId, TimeRange};
+
+/// One execution of a program. A clone shares the bulk of the data.
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub format_id: &'static str,
+    pub format_name: &'static str,
+    pub path: PathBuf,
+    /// From the first record to the last.
+    pub extent: TimeRange,
+    /// The part between start-up and shutdown, where the trace tells them apart.
+    pub main_phase: Option<TimeRange>,
+    pub lanes: Vec<Lane>,
+    pub groups: Vec<LaneGroup>,
+    /// Never empty. The first is the primary one.
+    pub layers: Vec<Layer>,
+    pub events: Arc<Events>,
+    /// How many records were read, for formats that have them.
+    pub records: Option<u64>,
+    pub metadata: Vec<(String, String)>,
+    pub facts: Vec<Fact>,
+    pub warnings: Vec<String>,
+}
+
+impl Run {
+    pub fn layer(&self, id: LayerId) -> &Layer {
+        &self.layers[id.0]
+    }
+
+    pub fn layer_ids(&self) -> impl Iterator<Item = LayerId> + use<> {
+        (0..self.layers.len()).map(LayerId)
+    }
+
+    pub fn lane(&self, id: LaneId) -> &Lane {
+        &self.lanes[id.index()]
+    }
+
+    pub fn lane_ids(&self) -> impl Iterator<Item = LaneId> + use<> {
+        (0..self.lanes.len() as u32).map(LaneId)
+    }
+
+    pub fn group(&self, id: GroupId) -> &LaneGroup {
+        &self.groups[id.index()]
+    }
+
+    /// The groups that hold a lane, innermost first.
+    pub fn ancestors(&self, lane: LaneId) -> impl Iterator<Item = GroupId> {
+        std::iter::successors(self.lane(lane).group, |&group| self.group(group).parent)
+    }
+
+    /// The kinds of lane that the run has.
+    pub fn lane_kinds(&self) -> Vec<LaneKind> {
+        LaneKind::ALL.into_iter().filter(|&kind| self.lanes.iter().any(|lane| lane.kind == kind)).collect()
+    }
+
+    /// The moment that people see as zero. That is the trace's own zero, so that times agree with other tools,
+    /// unless it lies long before the run (a clock that counts from boot) or inside it.
+    pub fn origin(&self) -> Nanos {
+        let near_zero = 0..=self.extent.duration().max(1_000_000_000);
+        if near_zero.contains(&self.extent.start) { 0 } else { self.extent.start }
+    }
+
+    /// The same run with one routine in another class.
+    pub fn with_class(&self, layer: LayerId, routine: RoutineId, class: Class) -> Self {
+        let mut run = self.clone();
+        run.layers[layer.0].routines[routine.index()].class = class;
+        run
+    }
+}

@@ -1,0 +1,16 @@
+//! Questions to a run. Over spans, every answer is exact for any time range and set of lanes.
+
+mod buckets;
+mod grid;
+mod lane_totals;
+mod profile;
+mod scope;
+mod spans;
+mod zoom;
+
+pub use buckets::Buckets;
+pub use grid::BucketTimes;
+pub use profile::{LaneUsage, Profile, Row, profile};
+pub use scope::{LaneSet, Period, Scope};
+pub use spans::Span;
+pub use zoom::ZoomIndex;

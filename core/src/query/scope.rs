@@ -1,0 +1,89 @@
+use std::ops::Range;
+
+use crate::{LaneId, LayerId, Run, TimeRange};
+
+/// What a query covers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Scope {
+    pub layer: LayerId,
+    pub period: Period,
+    pub lanes: LaneSet,
+}
+
+impl Scope {
+    pub fn whole(run: &Run, layer: LayerId) -> Self {
+        Self { layer, period: Period::Whole, lanes: LaneSet::all(run) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Period {
+    Whole,
+    /// The whole run, if it has no main phase.
+    MainPhase,
+    Range(TimeRange),
+    /// An index in [`crate::Layer::phases`].
+    Phase(usize),
+}
+
+impl Period {
+    /// The time that the period lies in.
+    pub fn range(self, run: &Run) -> TimeRange {
+        match self {
+            Self::Whole | Self::Phase(_) => run.extent,
+            Self::MainPhase => run.main_phase.unwrap_or(run.extent),
+            Self::Range(range) => range.clipped(run.extent),
+        }
+    }
+}
+
+/// Lanes, as sorted ranges of ids that do not touch. All of 100,000 lanes are one range, cheap to compare and copy.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LaneSet(Vec<Range<u32>>);
+
+impl LaneSet {
+    pub fn all(run: &Run) -> Self {
+        Self::from(0..run.lanes.len() as u32)
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.iter().map(Range::len).sum()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = LaneId> {
+        self.0.iter().flat_map(Range::clone).map(LaneId)
+    }
+
+    pub fn contains_any(&self, lanes: &Range<u32>) -> bool {
+        let first = self.0.partition_point(|range| range.end <= lanes.start);
+        self.0.get(first).is_some_and(|range| range.start < lanes.end)
+    }
+
+    /// Takes `lanes` out if any of them is in the set, and puts them in otherwise.
+    pub fn toggled(&self, lanes: Range<u32>) -> Self {
+        if self.contains_any(&lanes) {
+            self.iter().filter(|lane| !lanes.contains(&lane.0)).collect()
+        } else {
+            self.iter().chain(lanes.map(LaneId)).collect()
+        }
+    }
+}
+
+impl From<Range<u32>> for LaneSet {
+    fn from(lanes: Range<u32>) -> Self {
+        Self(Some(lanes).filter(|lanes| !lanes.is_empty()).into_iter().collect())
+    }
+}
+
+impl FromIterator<LaneId> for LaneSet {
+    fn from_iter<I: IntoIterator<Item = LaneId>>(lanes: I) -> Self {
+        let mut lanes: Vec<_> = lanes.into_iter().collect();
+        lanes.sort_unstable();
+        let neighbours = lanes.chunk_by(|lane, next| next.0 - lane.0 <= 1);
+        Self(neighbours.map(|chunk| chunk[0].0..chunk[chunk.len() - 1].0 + 1).collect())
+    }
+}

@@ -1,0 +1,14 @@
+//! The columns that hold the bulk of a run.
+
+mod bins;
+mod column;
+mod loose;
+mod tally;
+mod track;
+
+pub use bins::{BinnedRoutine, Bins, Series, SeriesBuilder};
+pub use column::{BLOCK_LEN, Column, ColumnBuilder};
+pub use loose::{LooseSpan, LooseSpans, LooseSpansBuilder};
+pub(crate) use tally::Tally;
+pub use track::Track;
+pub(crate) use track::{Chapter, ChapterRow, Code, Edge, Nesting};
