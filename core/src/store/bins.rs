@@ -48,9 +48,14 @@ impl Series {
         self.values.is_empty()
     }
 
+    /// The first bin that is not zero.
+    pub fn first_bin(&self) -> Option<i64> {
+        (!self.is_empty()).then(|| self.first_bins.get(0))
+    }
+
     /// Visits the runs of one value other than zero that reach into `bins`.
     #[inline]
-    pub fn for_each_run(&self, bins: Range<i64>, mut visit: impl FnMut(Range<i64>, i64)) {
+    fn for_each_run(&self, bins: Range<i64>, mut visit: impl FnMut(Range<i64>, i64)) {
         let first = self.first_bins.first_at_least(bins.start + 1).saturating_sub(1);
         let end = (self.first_bins.first_at_least(bins.end) + 1).min(self.values.len());
         let (mut start, mut value) = (0, 0);
@@ -77,6 +82,9 @@ impl SeriesBuilder {
     /// Gives `value` to `bins`, which follow those given before. Bins that are passed over hold zero.
     #[inline]
     pub fn set(&mut self, bins: Range<i64>, value: i64) {
+        if bins.is_empty() {
+            return;
+        }
         if bins.start > self.end {
             self.change(self.end, 0);
         }

@@ -1,0 +1,47 @@
+//! GHC eventlogs, from 6.12 to 9.x, and those of Mercury and of one Eden machine.
+//!
+//! A header declares the size of each kind of record. The records follow in blocks, each from one capability (a
+//! virtual CPU of the runtime) or from none, and blocks of different capabilities are in no time order. All numbers
+//! are big-endian.
+//!
+//! Blocks are decoded in parallel (`decode`), and joined in file order into a schedule per capability (`schedule`).
+//! Haskell threads move between capabilities, so `layers` then walks all schedules together, in time order.
+
+mod blocks;
+mod counters;
+mod decode;
+mod eden;
+mod facts;
+mod header;
+mod ids;
+mod layers;
+mod load;
+mod log;
+mod names;
+mod payload;
+mod schedule;
+
+use std::path::{Path, PathBuf};
+
+use raceway_core::build::RunBuilder;
+use raceway_core::{Format, LoadError, Progress};
+
+pub struct Eventlog;
+
+impl Format for Eventlog {
+    fn id(&self) -> &'static str {
+        "ghc-eventlog"
+    }
+
+    fn name(&self) -> &'static str {
+        "GHC eventlog"
+    }
+
+    fn run_of(&self, file: &Path, head: &[u8]) -> Option<PathBuf> {
+        head.starts_with(header::MAGIC).then(|| file.into())
+    }
+
+    fn load(&self, path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<(), LoadError> {
+        load::load(path, run, progress)
+    }
+}

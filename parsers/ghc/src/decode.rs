@@ -1,0 +1,276 @@
+//! Decodes one block, with nothing but the header to go by.
+
+use std::ops::RangeInclusive;
+
+use raceway_core::{LaneId, Link, LinkKind, Marker, MarkerKind, Markers, Nanos, TIME_LIMIT, TimeRange};
+
+use crate::blocks::Block;
+use crate::counters::{Band, CensusItem, Gauge};
+use crate::eden::MessageRecord;
+use crate::facts::Statistics;
+use crate::header::{Header, Size};
+use crate::ids;
+use crate::layers::{CostCentre, TimeSample};
+use crate::names::Names;
+use crate::payload::Payload;
+use crate::schedule::Action;
+
+/// A block's own times need not bound its records, but a record this long after them is garbage.
+const A_DAY_NS: u64 = 86_400_000_000_000;
+
+/// Records that are rare enough to be kept as they come, from one block or from all.
+#[derive(Default)]
+pub struct Details {
+    pub spark_threads: Vec<u32>,
+    pub gauges: Vec<(Gauge, Nanos, u64)>,
+    pub census: Vec<CensusItem>,
+    pub cost_centres: Vec<(u32, CostCentre)>,
+    pub info_tables: Vec<(u64, String)>,
+    pub time_samples: Vec<TimeSample>,
+    pub messages: Vec<MessageRecord>,
+    pub links: Vec<Link>,
+    pub markers: Markers,
+    pub metadata: Vec<(&'static str, String)>,
+}
+
+impl Details {
+    pub fn append(&mut self, mut other: Self) {
+        self.spark_threads.append(&mut other.spark_threads);
+        self.gauges.append(&mut other.gauges);
+        self.census.append(&mut other.census);
+        self.cost_centres.append(&mut other.cost_centres);
+        self.info_tables.append(&mut other.info_tables);
+        self.time_samples.append(&mut other.time_samples);
+        self.messages.append(&mut other.messages);
+        self.links.append(&mut other.links);
+        self.markers.append(&other.markers);
+        self.metadata.append(&mut other.metadata);
+    }
+}
+
+#[derive(Default)]
+pub struct DecodedBlock {
+    /// What the capability did, in time order.
+    pub actions: Vec<(Nanos, Action)>,
+    /// The labels of START and STOP messages, numbered within this block.
+    pub routines: Names,
+    pub thread_labels: Names,
+    /// When which thread got which label.
+    pub labelled: Vec<(Nanos, u32, u32)>,
+    pub details: Details,
+    pub statistics: Statistics,
+    pub extent: Option<TimeRange>,
+    /// The file offset at which the block stops making sense.
+    pub corrupt_at: Option<u64>,
+}
+
+pub fn decode(bytes: &[u8], block: &Block, header: &Header) -> DecodedBlock {
+    let attempt = |times| Decoder { header, cap: block.cap, out: DecodedBlock::default() }.decode(bytes, block, times);
+    let lifetime = block.lifetime.clone().filter(|lifetime| *lifetime.end() > 0);
+    let latest = lifetime.as_ref().map_or(u64::MAX, |lifetime| lifetime.end().saturating_add(A_DAY_NS));
+    let decoded = attempt(0..=latest.min(TIME_LIMIT as u64));
+    match lifetime.filter(|lifetime| decoded.corrupt_at.is_some() && *lifetime.end() < TIME_LIMIT as u64) {
+        // Garbage can pass for a few records before it is noticed. Their times give them away.
+        Some(lifetime) => attempt(lifetime),
+        None => decoded,
+    }
+}
+
+struct Decoder<'a> {
+    header: &'a Header,
+    cap: Option<u16>,
+    out: DecodedBlock,
+}
+
+enum Unreadable {
+    EndsEarly,
+    Garbage,
+}
+
+impl Decoder<'_> {
+    fn decode(mut self, bytes: &[u8], block: &Block, times: RangeInclusive<u64>) -> DecodedBlock {
+        self.out.actions.reserve(if self.cap.is_some() { bytes.len() / 20 } else { 0 });
+        let mut rest = Payload(bytes);
+        let (mut first, mut last) = (Nanos::MAX, Nanos::MIN);
+        while !rest.0.is_empty() {
+            let offset = bytes.len() - rest.0.len();
+            match self.next_record(&mut rest, &times) {
+                Ok((id, time, payload)) => {
+                    (first, last) = (first.min(time), last.max(time));
+                    self.out.statistics.count(id);
+                    // A record too short for its fields is one that Raceway does not know.
+                    _ = self.record(id, time, payload);
+                }
+                Err(Unreadable::EndsEarly) if block.is_cut => break,
+                Err(_) => {
+                    self.out.corrupt_at = Some(block.bytes.start + offset as u64);
+                    break;
+                }
+            }
+        }
+        self.out.extent = (first <= last).then_some(TimeRange { start: first, end: last });
+        self.out
+    }
+
+    #[inline(always)]
+    fn next_record<'b>(
+        &self,
+        rest: &mut Payload<'b>,
+        times: &RangeInclusive<u64>,
+    ) -> Result<(u16, Nanos, Payload<'b>), Unreadable> {
+        let record = self.header.record_type(rest.u16().ok_or(Unreadable::EndsEarly)?).ok_or(Unreadable::Garbage)?;
+        let time = rest.u64().ok_or(Unreadable::EndsEarly)?;
+        if !times.contains(&time) || record.read_as == ids::BLOCK_MARKER {
+            return Err(Unreadable::Garbage);
+        }
+        let len = match record.size {
+            Size::Fixed(len) => Some(len),
+            Size::Variable => rest.u16(),
+        };
+        Ok((record.read_as, time as Nanos, len.and_then(|len| rest.take(len)).ok_or(Unreadable::EndsEarly)?))
+    }
+
+    #[inline(always)]
+    fn record(&mut self, id: u16, time: Nanos, mut p: Payload) -> Option<()> {
+        let action = match id {
+            ids::USER_MESSAGE => match bracket(p.0).filter(|_| self.cap.is_some()) {
+                Some((true, label)) => Action::Start(self.out.routines.number(label)),
+                Some((false, label)) => Action::Finish(self.out.routines.number(label)),
+                None => return self.marker(MarkerKind::Note, time, &p.text()),
+            },
+            ids::RUN_THREAD => Action::Run(p.u32()?),
+            ids::STOP_THREAD => {
+                let (_thread, status) = (p.u32()?, p.u16()?);
+                self.out.statistics.count_stop(status, self.header.has_shifted_stop_codes);
+                Action::Stop
+            }
+            ids::GC_START => Action::GcStart,
+            ids::GC_END => Action::GcEnd,
+            ids::GC_WORK => Action::GcWork,
+            ids::GC_IDLE => Action::GcIdle,
+            ids::GC_DONE => Action::GcDone,
+            ids::RECEIVE_START => Action::ReceiveStart,
+            ids::RECEIVE_END => Action::ReceiveEnd,
+            ids::CREATE_THREAD | ids::OTHER => return None,
+            _ => return self.detail(id, time, p),
+        };
+        self.out.actions.push((time, action));
+        Some(())
+    }
+
+    #[inline(never)]
+    fn detail(&mut self, id: u16, time: Nanos, mut p: Payload) -> Option<()> {
+        let DecodedBlock { details, statistics, .. } = &mut self.out;
+        match id {
+            ids::WAKE_THREAD | ids::MIGRATE_THREAD => {
+                let kind = if id == ids::WAKE_THREAD { LinkKind::WakeUp } else { LinkKind::Migration };
+                let (_thread, to) = (p.u32()?, p.u16()?);
+                details.links.push(link(kind, time, self.cap?, to)?);
+            }
+            ids::STEAL_SPARK => details.links.push(link(LinkKind::Steal, time, p.u16()?, self.cap?)?),
+            ids::OLD_STEAL_SPARK => details.links.push(link(LinkKind::Steal, time, p.u32().and(p.u16())?, self.cap?)?),
+            ids::THREAD_LABEL => self.out.labelled.push((time, p.u32()?, self.out.thread_labels.number(p.0))),
+            ids::CREATE_SPARK_THREAD => details.spark_threads.push(p.u32()?),
+
+            ids::USER_MARKER => self.marker(MarkerKind::Bookmark, time, &p.text())?,
+            ids::LOG_MESSAGE => self.marker(MarkerKind::Note, time, p.text().trim_end())?,
+            ids::BINARY_MESSAGE => self.marker(MarkerKind::Note, time, &p.0.escape_ascii().to_string())?,
+
+            ids::STARTUP => statistics.declare_caps(p.u16()?.into()),
+            ids::CREATE_CAP => statistics.declare_caps(usize::from(p.u16()?) + 1),
+            ids::GC_STATS => statistics.add_collection(p)?,
+            ids::SPARK_COUNTERS => {
+                let [created, dud, overflowed, converted, gcd, fizzled, left] = [(); 7].map(|()| p.u64());
+                let fates = [created?, converted?, overflowed?, dud?, gcd?, fizzled?];
+                statistics.sparks.insert(self.cap, fates);
+                details.gauges.push((Gauge::SparkPool(self.cap), time, left?));
+            }
+            ids::HEAP_ALLOCATED => details.gauges.push((Gauge::Allocated(self.cap), time, p.u32().and(p.u64())?)),
+            ids::HEAP_SIZE => details.gauges.push((Gauge::HeapSize, time, p.u32().and(p.u64())?)),
+            ids::HEAP_LIVE => details.gauges.push((Gauge::LiveData, time, p.u32().and(p.u64())?)),
+            ids::BLOCKS_SIZE => details.gauges.push((Gauge::BlocksInUse, time, p.u32().and(p.u64())?)),
+
+            ids::CENSUS_START => details.census.push(CensusItem::Start(time)),
+            // A biographical profile is written at exit, with the time of each census.
+            ids::DATED_CENSUS_START => {
+                details.census.push(CensusItem::Start(p.u64().and(p.u64())?.min(time as u64) as Nanos));
+            }
+            ids::CENSUS_BAND_BY_STACK | ids::CENSUS_BAND_BY_NAME => {
+                let (_profile, bytes) = (p.u8()?, p.u64()?);
+                let is_named = id == ids::CENSUS_BAND_BY_NAME;
+                let band = if is_named { Band::Named(p.terminated_text()?) } else { Band::Stack(p.stack()?) };
+                details.census.push(CensusItem::Band(band, bytes));
+            }
+            ids::COST_CENTRE => details.cost_centres.push((p.u32()?, CostCentre::read(p)?)),
+            ids::INFO_TABLE => details.info_tables.push((p.u64()?, p.terminated_text()?)),
+            ids::TIME_PROFILE_START => statistics.tick_interval_ns = Some(p.u64()?.min(A_DAY_NS) as Nanos),
+            ids::TIME_SAMPLE => {
+                let (cap, _tick) = (p.u32()?, p.u64()?);
+                details.time_samples.push(TimeSample { cap, time, stack: p.stack()? });
+            }
+            ids::SEND_MESSAGE | ids::RECEIVE_MESSAGE | ids::CREATE_MACHINE => {
+                details.messages.push(MessageRecord::read(id, time, p)?);
+            }
+            _ => details.metadata.push(metadata(id, time, p)?),
+        }
+        Some(())
+    }
+
+    #[inline(never)]
+    fn marker(&mut self, kind: MarkerKind, time: Nanos, text: &str) -> Option<()> {
+        self.out.details.markers.push(Marker { kind, time, lane: self.cap.map(|cap| LaneId(cap.into())), text });
+        Some(())
+    }
+}
+
+/// The convention of ghc-events-analyze: `START label` or `STOP label`, with an optional number before the label.
+#[inline]
+fn bracket(message: &[u8]) -> Option<(bool, &[u8])> {
+    let starts = message.strip_prefix(b"START ").map(|label| (true, label));
+    let (is_start, label) = starts.or_else(|| message.strip_prefix(b"STOP ").map(|label| (false, label)))?;
+    let digits = label.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let is_numbered = digits > 0 && label.get(digits) == Some(&b' ');
+    Some((is_start, if is_numbered { label[digits..].trim_ascii_start() } else { label }))
+}
+
+fn link(kind: LinkKind, time: Nanos, from: u16, to: u16) -> Option<Link> {
+    (from != to).then_some(Link { kind, time, from: LaneId(from.into()), to: LaneId(to.into()) })
+}
+
+/// Old logs also hold the program's environment. It can have secrets, so it is never read.
+fn metadata(id: u16, time: Nanos, mut p: Payload) -> Option<(&'static str, String)> {
+    match id {
+        ids::COMPILER_VERSION => return Some(("Compiler", p.text().into())),
+        ids::INVOCATION => return Some(("Invocation", p.text().into())),
+        _ => _ = p.u32()?,
+    }
+    Some(match id {
+        ids::RTS_VERSION => ("Runtime", p.text().into()),
+        ids::ARGUMENTS => ("Command line", p.text().replace('\0', " ").trim_end().into()),
+        ids::PROCESS_ID => ("Process id", p.u32()?.to_string()),
+        ids::HEAP_SETTINGS => {
+            let (generations, _largest_heap, nursery) = (p.u16()?, p.u64()?, p.u64()?);
+            ("Heap", format!("{generations} generations, {} KiB allocation area", nursery / 1024))
+        }
+        ids::WALL_CLOCK => {
+            const YEAR_6000: u64 = 1 << 37;
+            let seconds = p.u64()?.checked_sub(time as u64 / 1_000_000_000).filter(|&seconds| seconds < YEAR_6000)?;
+            let started = std::time::UNIX_EPOCH + std::time::Duration::from_secs(seconds);
+            ("Started", humantime::format_rfc3339_seconds(started).to_string())
+        }
+        _ => return None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::bracket;
+
+    #[test]
+    fn only_a_number_that_stands_alone_is_dropped_from_a_label() {
+        assert_eq!(bracket(b"START 3 share"), Some((true, &b"share"[..])));
+        assert_eq!(bracket(b"STOP 3d render"), Some((false, &b"3d render"[..])));
+        assert_eq!(bracket(b"STOP 42"), Some((false, &b"42"[..])));
+        assert_eq!(bracket(b"STARTED"), None);
+    }
+}

@@ -1,0 +1,112 @@
+//! Every file but the anchor is a row of equal chunks. Records never cross a chunk's end, so after a bad record,
+//! reading goes on with the next chunk.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use raceway_core::{LoadError, Progress};
+
+use super::cursor::{ByteOrder, Cursor};
+
+const HEADER_LEN: usize = 18;
+pub const END_OF_CHUNK: u8 = 0;
+pub const END_OF_FILE: u8 = 2;
+
+pub fn byte_order(header: &[u8]) -> Option<ByteOrder> {
+    match header {
+        [3, 0x42, ..] => Some(ByteOrder::Little),
+        [3, 0x23, ..] => Some(ByteOrder::Big),
+        _ => None,
+    }
+}
+
+/// Why the records of a chunk ended.
+pub enum Stop {
+    EndOfChunk,
+    EndOfFile,
+    /// The next record, this far from the chunk's end, is cut off or makes no sense.
+    BadRecord { remaining: usize },
+}
+
+/// Where a file is not whole, as byte offsets.
+#[derive(Debug, Default)]
+pub struct Damage {
+    pub first_bad_record: Option<u64>,
+    pub cut_off: Option<u64>,
+}
+
+impl Damage {
+    /// Completes "the file …".
+    pub fn describe(&self) -> Option<String> {
+        let bad = self.first_bad_record.map(|offset| format!("has a damaged record at byte {offset}"));
+        let cut = self.cut_off.map(|offset| format!("is cut off at byte {offset}"));
+        bad.into_iter().chain(cut).reduce(|bad, cut| format!("{bad} and {cut}"))
+    }
+}
+
+/// Reads the files of one kind through one buffer.
+pub struct ChunkReader<'a> {
+    chunk_size: u64,
+    buffer: Vec<u8>,
+    progress: &'a Progress,
+}
+
+impl<'a> ChunkReader<'a> {
+    pub fn new(chunk_size: u64, progress: &'a Progress) -> Self {
+        Self { chunk_size, buffer: Vec::new(), progress }
+    }
+
+    /// Gives the records of each chunk to `decode`. A chunk with a bad header has none.
+    pub fn read(&mut self, path: &Path, mut decode: impl FnMut(Cursor) -> Stop) -> Result<Damage, LoadError> {
+        let file = File::open(path).map_err(LoadError::reading(path))?;
+        let (mut damage, mut end) = (Damage::default(), 0);
+        loop {
+            self.buffer.clear();
+            let len = (&file).take(self.chunk_size).read_to_end(&mut self.buffer).map_err(LoadError::reading(path))?;
+            self.progress.advance(len as u64)?;
+            end += len as u64;
+            let records = byte_order(&self.buffer).zip(self.buffer.get(HEADER_LEN..));
+            let (order, rest) = records.unwrap_or((ByteOrder::Little, &[]));
+            let stop_offset = match decode(Cursor { rest, order }) {
+                Stop::EndOfFile => return Ok(damage),
+                Stop::EndOfChunk => None,
+                Stop::BadRecord { remaining } => Some(end - if records.is_some() { remaining } else { len } as u64),
+            };
+            if (len as u64) < self.chunk_size {
+                // A file that ends as it should is not cut off, whatever lies before that.
+                match stop_offset.filter(|_| self.buffer.ends_with(&[END_OF_FILE, 1])) {
+                    Some(offset) => _ = damage.first_bad_record.get_or_insert(offset),
+                    None => damage.cut_off = Some(stop_offset.unwrap_or(end)),
+                }
+                return Ok(damage);
+            }
+            damage.first_bad_record = damage.first_bad_record.or(stop_offset);
+        }
+    }
+
+    /// Gives each record of a file without events to `decode`, and counts those that it finds too short.
+    pub fn read_definitions(
+        &mut self,
+        path: &Path,
+        mut decode: impl FnMut(u8, Cursor) -> Option<()>,
+    ) -> Result<Option<String>, LoadError> {
+        let mut misfits = 0;
+        let damage = self.read(path, |mut cursor| {
+            loop {
+                let bad = Stop::BadRecord { remaining: cursor.rest.len() };
+                match cursor.u8() {
+                    Some(END_OF_CHUNK) => return Stop::EndOfChunk,
+                    Some(END_OF_FILE) => return Stop::EndOfFile,
+                    Some(id) => match cursor.payload() {
+                        Some(payload) => misfits += u64::from(decode(id, payload).is_none()),
+                        None => return bad,
+                    },
+                    None => return bad,
+                }
+            }
+        })?;
+        let misfits = (misfits > 0).then(|| format!("has records that do not fit their length ({misfits})"));
+        Ok(damage.describe().or(misfits))
+    }
+}

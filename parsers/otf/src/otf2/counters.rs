@@ -1,0 +1,78 @@
+//! Metric records, and the counters that they make.
+
+use std::collections::BTreeMap;
+
+use raceway_core::{Counter, CounterKind, LaneId, Nanos};
+use rustc_hash::FxHashMap;
+
+use super::cursor::Cursor;
+use super::definitions::{Definitions, Metric};
+use super::local::{IdKind, LocalDefinitions};
+
+/// One location's values, unscaled, by metric and position in it.
+#[derive(Default)]
+pub struct MetricValues(BTreeMap<u32, Vec<Vec<(Nanos, f64)>>>);
+
+impl MetricValues {
+    pub fn add(&mut self, now: Nanos, local: &LocalDefinitions, mut c: Cursor) -> Option<()> {
+        let (metric, count) = (local.global(IdKind::Metric, c.c32()?), usize::from(c.u8()?));
+        let members = self.0.entry(metric).or_default();
+        members.resize_with(members.len().max(count), Vec::new);
+        for points in &mut members[..count] {
+            let value = match (c.u8()?, c.c64()?) {
+                (8, bits) => bits.cast_signed() as f64,
+                (10, bits) => f64::from_bits(bits),
+                (_, unsigned) => unsigned as f64,
+            };
+            points.push((now, value));
+        }
+        Some(())
+    }
+
+    pub fn count(&self) -> u64 {
+        self.0.values().flatten().map(|points| points.len() as u64).sum()
+    }
+
+    pub fn into_counters(self, location: u64, definitions: &Definitions, lanes: &FxHashMap<u64, LaneId>) -> Vec<Counter> {
+        let mut counters = Vec::new();
+        for (metric, values) in self.0 {
+            // A class describes the location that recorded it, and an instance describes its scope.
+            let (class, scope_kind, scope) = match definitions.metrics.get(&metric) {
+                Some(&Metric::Instance { class, scope_kind, scope }) => (class, scope_kind, scope),
+                _ => (metric, 0, location),
+            };
+            let lane = lanes.get(&scope).copied().filter(|_| scope_kind == 0);
+            let scope_name = scope_name(definitions, scope_kind, scope).filter(|_| lane.is_none());
+            let members = match definitions.metrics.get(&class) {
+                Some(Metric::Class { members }) => members.as_slice(),
+                _ => &[],
+            };
+            for (position, mut points) in values.into_iter().enumerate() {
+                let member = members.get(position).and_then(|id| definitions.metric_members.get(id));
+                let name = member.and_then(|member| definitions.text(member.name));
+                let mut name = name.map_or_else(|| format!("metric {metric}.{position}"), String::from);
+                name.extend(scope_name.map(|scope| format!(" ({scope})")));
+                let unit = member.and_then(|member| definitions.text(member.unit)).unwrap_or_default().into();
+                let kind = match member.map(|member| (member.mode & 15, member.mode >> 4)) {
+                    Some((0, 0 | 1)) => CounterKind::Accumulated,
+                    Some((0 | 2, _)) => CounterKind::Increment,
+                    _ => CounterKind::Level,
+                };
+                let scale = member.map_or(1.0, |member| member.scale);
+                points.iter_mut().for_each(|(_, value)| *value *= scale);
+                points.shrink_to_fit();
+                counters.push(Counter { name, unit, kind, lane, points });
+            }
+        }
+        counters
+    }
+}
+
+fn scope_name(definitions: &Definitions, kind: u8, id: u64) -> Option<&str> {
+    definitions.text(match kind {
+        0 => definitions.locations.get(&id)?.name,
+        1 => definitions.processes.get(&(id as u32))?.name,
+        2 => definitions.nodes.get(&(id as u32))?.name,
+        _ => return None,
+    })
+}

@@ -1,0 +1,252 @@
+//! Decodes one location's events.
+//!
+//! An event is an optional timestamp, which holds until the next one, an optional attribute list, and a record.
+//! Ten kinds of record are a bare number; all others have a length, by which unknown ones are skipped.
+
+use raceway_core::build::{MessageEnds, Repairs, TrackBuilder};
+use raceway_core::store::Track;
+use raceway_core::{Collective, LaneId, Nanos, RoutineId, TIME_LIMIT, TimeRange};
+
+use super::chunks::{END_OF_CHUNK, END_OF_FILE, Stop};
+use super::clock::{GlobalClock, LocalClock};
+use super::communicators::Communicators;
+use super::counters::MetricValues;
+use super::cursor::{Cursor, UNDEFINED};
+use super::definitions::Definitions;
+use super::local::{IdKind, LocalDefinitions};
+use super::regions::Regions;
+use super::samples::{Contexts, Sample, Sampler};
+use super::traffic::Traffic;
+
+const TIMESTAMP: u8 = 5;
+const ATTRIBUTES: u8 = 6;
+const ENTER: u8 = 12;
+const LEAVE: u8 = 13;
+const LAST_KNOWN_RECORD: u8 = 92;
+
+/// Regions with lower local ids are looked up in an array.
+const CACHED_REGIONS: u32 = 1 << 18;
+
+/// What all locations of an archive share.
+pub struct Archive<'a> {
+    pub definitions: &'a Definitions,
+    pub clock: GlobalClock,
+    pub regions: &'a Regions,
+    pub contexts: &'a Contexts,
+    pub communicators: &'a Communicators<'a>,
+}
+
+/// What one location's events came to.
+#[derive(Default)]
+pub struct Decoded {
+    pub calls: Track,
+    pub samples: Track,
+    pub repairs: Repairs,
+    pub ends: MessageEnds,
+    pub collectives: Vec<Collective>,
+    pub metrics: MetricValues,
+    pub flushes: Vec<TimeRange>,
+    pub unrecorded: Vec<TimeRange>,
+    pub extent: Option<TimeRange>,
+    pub command_line: Option<String>,
+    pub counts: Counts,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Counts {
+    pub records: u64,
+    pub unknown_records: u64,
+    pub times_out_of_order: u64,
+    pub samples: u64,
+    pub rma_transfers: u64,
+    pub rma_bytes: u64,
+}
+
+pub struct Decoder<'a> {
+    archive: &'a Archive<'a>,
+    local: &'a LocalDefinitions,
+    clock: LocalClock,
+    track: &'a mut TrackBuilder,
+    /// By local id: the routine and the global id. The gap marks one that is not looked up yet.
+    regions: Vec<(RoutineId, u32)>,
+    /// A source of metrics has no lane, and so no traffic.
+    traffic: Option<Traffic<'a>>,
+    sampler: Sampler<'a>,
+    /// The time of the latest event.
+    now: Nanos,
+    /// Whether events were lost since the latest one.
+    interrupted: bool,
+    off_since: Option<Nanos>,
+    decoded: Decoded,
+}
+
+impl<'a> Decoder<'a> {
+    pub fn new(
+        archive: &'a Archive<'a>,
+        local: &'a LocalDefinitions,
+        lane: Option<LaneId>,
+        process: u32,
+        track: &'a mut TrackBuilder,
+    ) -> Self {
+        Self {
+            archive,
+            local,
+            clock: LocalClock::new(archive.clock, &local.clock_offsets),
+            track,
+            regions: Vec::new(),
+            traffic: lane.map(|lane| Traffic::new(archive.communicators, local, lane, process)),
+            sampler: Sampler::new(archive.contexts),
+            now: -TIME_LIMIT,
+            interrupted: false,
+            off_since: None,
+            decoded: Decoded::default(),
+        }
+    }
+
+    pub fn chunk(&mut self, mut c: Cursor) -> Stop {
+        let (records_before, last_before) = (self.decoded.counts.records, self.now);
+        // Every chunk with events starts with a timestamp.
+        let mut opening = c;
+        let first_time = (opening.u8() == Some(TIMESTAMP)).then(|| opening.u64()).flatten();
+        let first_time = first_time.map(|ticks| self.clock.nanos(ticks));
+
+        let stop = loop {
+            let remaining = c.rest.len();
+            match c.rest.first() {
+                Some(&END_OF_CHUNK) => break Stop::EndOfChunk,
+                Some(&END_OF_FILE) => break Stop::EndOfFile,
+                _ if first_time.is_some() && self.event(&mut c).is_some() => self.decoded.counts.records += 1,
+                _ => break Stop::BadRecord { remaining },
+            }
+        };
+
+        if let Some(first_time) = first_time.filter(|_| self.decoded.counts.records > records_before) {
+            let range = TimeRange::between(first_time, self.now);
+            self.decoded.extent = Some(self.decoded.extent.map_or(range, |extent| extent.union(range)));
+            if std::mem::take(&mut self.interrupted) {
+                self.decoded.unrecorded.push(TimeRange::new(last_before, first_time));
+            }
+        }
+        self.interrupted |= matches!(stop, Stop::BadRecord { .. });
+        stop
+    }
+
+    #[inline(always)]
+    fn event(&mut self, c: &mut Cursor) -> Option<()> {
+        let (mut record, mut time) = (c.u8()?, self.now);
+        if record == TIMESTAMP {
+            time = self.clock.advance(c.u64()?);
+            self.decoded.counts.times_out_of_order += u64::from(time < self.now);
+            record = c.u8()?;
+        }
+        if record == ATTRIBUTES {
+            c.payload()?;
+            record = c.u8()?;
+        }
+        if let ENTER | LEAVE = record {
+            let (routine, region) = self.region(c.c32()?);
+            if record == ENTER {
+                self.track.enter_keyed(time, routine, region);
+            } else {
+                self.track.leave(time, routine, region);
+            }
+        } else {
+            *c = self.other_record(record, time, *c)?;
+        }
+        self.now = time;
+        Some(())
+    }
+
+    #[inline(always)]
+    fn region(&mut self, local_id: u32) -> (RoutineId, u32) {
+        match self.regions.get(local_id as usize) {
+            Some(&(routine, region)) if routine != RoutineId::GAP => (routine, region),
+            _ => self.look_up_region(local_id),
+        }
+    }
+
+    #[inline(never)]
+    fn look_up_region(&mut self, local_id: u32) -> (RoutineId, u32) {
+        let region = self.local.global(IdKind::Region, local_id);
+        let found = (self.archive.regions.routine(region), region);
+        if local_id < CACHED_REGIONS {
+            self.regions.resize(self.regions.len().max(local_id as usize + 1), (RoutineId::GAP, 0));
+            self.regions[local_id as usize] = found;
+        }
+        found
+    }
+
+    /// Takes and returns the cursor, so that the loop over enters and leaves can keep it in registers.
+    #[inline(never)]
+    fn other_record<'c>(&mut self, record: u8, time: Nanos, mut c: Cursor<'c>) -> Option<Cursor<'c>> {
+        match record {
+            END_OF_CHUNK | END_OF_FILE | TIMESTAMP | ATTRIBUTES => return None,
+            // MpiIrecvRequest
+            17 => {
+                let request = c.c64()?;
+                self.traffic.iter_mut().for_each(|traffic| traffic.request(time, request));
+            }
+            // The other bare records: the ends of requests, and OpenMP forks and tasks.
+            16 | 20 | 21 | 24 | 28..=30 => _ = c.c64()?,
+            _ => self.record_with_length(record, time, c.payload()?)?,
+        }
+        Some(c)
+    }
+
+    fn record_with_length(&mut self, record: u8, time: Nanos, mut c: Cursor) -> Option<()> {
+        match record {
+            // BufferFlush
+            10 => self.decoded.flushes.push(TimeRange::new(time, self.clock.nanos(c.u64()?))),
+            // MeasurementOnOff
+            11 if c.u8()? == 2 => _ = self.off_since.get_or_insert(time),
+            11 => self.decoded.unrecorded.extend(self.off_since.take().map(|since| TimeRange::new(since, time))),
+            31 => self.decoded.metrics.add(time, self.local, c)?,
+            // RmaPut, RmaGet
+            46 | 47 => {
+                let (_window, _remote, bytes) = (c.c32()?, c.c32()?, c.c64()?);
+                self.decoded.counts.rma_transfers += 1;
+                self.decoded.counts.rma_bytes = self.decoded.counts.rma_bytes.saturating_add(bytes);
+            }
+            // CallingContextEnter, CallingContextLeave
+            66 | 67 => {
+                let context = self.archive.definitions.contexts.get(&self.local.global(IdKind::Context, c.c32()?));
+                let region = context.map_or(UNDEFINED, |context| context.region);
+                let act = if record == 66 { TrackBuilder::enter_keyed } else { TrackBuilder::leave };
+                act(self.track, time, self.archive.regions.routine(region), region);
+                self.sampler.end_latest(time);
+            }
+            // CallingContextSample
+            68 => {
+                let (context, unwind_distance) = (self.local.global(IdKind::Context, c.c32()?), c.c32()?);
+                let generator = self.local.global(IdKind::Generator, c.c32()?);
+                let period_ns = self.archive.definitions.sample_periods_ns.get(&generator).copied();
+                self.sampler.add(Sample { time, context, unwind_distance, period_ns });
+                self.decoded.counts.samples += 1;
+            }
+            // ProgramBegin
+            83 => {
+                let (name, count) = (c.c32()?, c.c32()?);
+                let words = [name].into_iter().chain(c.list(count, Cursor::c32)?);
+                let words = words.filter_map(|id| self.archive.definitions.text(self.local.global(IdKind::String, id)));
+                self.decoded.command_line = Some(words.collect::<Vec<_>>().join(" "));
+            }
+            10..=LAST_KNOWN_RECORD => self.traffic.as_mut().map_or(Some(()), |traffic| traffic.add(record, time, c))?,
+            _ => self.decoded.counts.unknown_records += 1,
+        }
+        Some(())
+    }
+
+    /// `is_whole` says that the file ended as it should.
+    pub fn finish(self, is_whole: bool) -> Decoded {
+        let mut decoded = self.decoded;
+        let lost_since = (self.interrupted || !is_whole).then_some(self.now);
+        decoded.unrecorded.extend(self.off_since.or(lost_since).map(|since| TimeRange::new(since, TIME_LIMIT)));
+        decoded.repairs = self.track.close(self.now);
+        decoded.calls = self.track.finish();
+        decoded.samples = self.sampler.finish(self.now);
+        if let Some(traffic) = self.traffic {
+            (decoded.ends, decoded.collectives) = (traffic.ends, traffic.collectives);
+        }
+        decoded
+    }
+}

@@ -1,0 +1,63 @@
+//! A location's own definitions: what its ids mean globally, and how its clock differs.
+
+use rustc_hash::FxHashMap;
+
+use super::clock::ClockOffset;
+use super::cursor::Cursor;
+
+/// The kinds of id that Raceway looks up, with their numbers in the file.
+#[derive(Clone, Copy, Debug)]
+pub enum IdKind {
+    String = 0,
+    Region = 3,
+    Metric = 5,
+    Communicator = 6,
+    Context = 10,
+    Generator = 11,
+}
+
+#[derive(Debug)]
+enum IdTable {
+    Dense(Vec<u32>),
+    Sparse(FxHashMap<u32, u32>),
+}
+
+#[derive(Debug, Default)]
+pub struct LocalDefinitions {
+    tables: [Option<IdTable>; IdKind::Generator as usize + 1],
+    pub clock_offsets: Vec<ClockOffset>,
+}
+
+impl LocalDefinitions {
+    pub fn add(&mut self, record: u8, mut c: Cursor) -> Option<()> {
+        match record {
+            5 => {
+                let (kind, count, mode) = (c.u8()?, c.c64()?, c.u8()?);
+                let id = |c: &mut Cursor| c.c64().map(|id| id as u32);
+                if let Some(table) = self.tables.get_mut(usize::from(kind)) {
+                    *table = Some(match mode {
+                        0 => IdTable::Dense(c.list(count, id)?),
+                        _ => IdTable::Sparse(c.list(count, |c| id(c).zip(id(c)))?.into_iter().collect()),
+                    });
+                }
+            }
+            6 => self.clock_offsets.push(ClockOffset { ticks: c.u64()?, offset: c.i64()? }),
+            _ => {}
+        }
+        Some(())
+    }
+
+    /// An id that no table has is global already.
+    pub fn global(&self, kind: IdKind, id: u32) -> u32 {
+        let found = match &self.tables[kind as usize] {
+            Some(IdTable::Dense(ids)) => ids.get(id as usize),
+            Some(IdTable::Sparse(ids)) => ids.get(&id),
+            None => None,
+        };
+        found.copied().unwrap_or(id)
+    }
+
+    pub fn renumbers_regions(&self) -> bool {
+        self.tables[IdKind::Region as usize].is_some()
+    }
+}

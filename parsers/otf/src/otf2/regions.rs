@@ -1,0 +1,66 @@
+//! From regions to routines. Regions of one name are one routine.
+
+use std::sync::Mutex;
+
+use raceway_core::build::LayerBuilder;
+use raceway_core::{Class, LayerInfo, Routine, RoutineId, Source};
+use rustc_hash::FxHashMap;
+
+use super::classes;
+use super::definitions::Definitions;
+
+const CALLS: LayerInfo = LayerInfo {
+    id: "calls",
+    name: "Calls",
+    meaning: "Time between entering and leaving each instrumented region.",
+    gap: Some(("Idle", Class::Idle)),
+    counts_calls: true,
+};
+
+/// Fills the layer of calls with routines, and tells the decoding threads their ids.
+pub struct Regions {
+    defined: FxHashMap<u32, RoutineId>,
+    /// Locked only for a region that events use but nothing defines.
+    layer: Mutex<LayerBuilder>,
+    pub start_up: Vec<RoutineId>,
+    pub shutdown: Vec<RoutineId>,
+}
+
+impl Regions {
+    pub fn new(definitions: &Definitions) -> Self {
+        let mut layer = LayerBuilder::new(CALLS);
+        let (mut defined, mut start_up, mut shutdown) = (FxHashMap::default(), Vec::new(), Vec::new());
+        for &region in definitions.regions.keys() {
+            let routine = describe(definitions, region);
+            let (starts, stops) = (classes::is_start_up(&routine.name), classes::is_shutdown(&routine.name));
+            let id = layer.intern(routine);
+            defined.insert(region, id);
+            start_up.extend(Some(id).filter(|id| starts && !start_up.contains(id)));
+            shutdown.extend(Some(id).filter(|id| stops && !shutdown.contains(id)));
+        }
+        Self { defined, layer: Mutex::new(layer), start_up, shutdown }
+    }
+
+    pub fn routine(&self, region: u32) -> RoutineId {
+        let add_placeholder = || self.layer.lock().expect("interning does not panic").intern(placeholder(region));
+        self.defined.get(&region).copied().unwrap_or_else(add_placeholder)
+    }
+
+    pub fn into_layer(self) -> LayerBuilder {
+        self.layer.into_inner().expect("interning does not panic")
+    }
+}
+
+pub fn describe(definitions: &Definitions, id: u32) -> Routine {
+    let Some(region) = definitions.regions.get(&id) else { return placeholder(id) };
+    let Some(name) = definitions.string(region.name) else { return placeholder(id) };
+    let (group, class) = classes::classify(name, region.paradigm, region.role);
+    // Score-P gives a library's name, such as "MPI", as the file of its routines.
+    let file = definitions.text(region.file).filter(|file| region.line > 0 || file.contains('.'));
+    let source = file.map(|file| Source { file: file.into(), line: Some(region.line).filter(|&line| line > 0) });
+    Routine { source, ..Routine::new(name, group, class) }
+}
+
+fn placeholder(region: u32) -> Routine {
+    Routine::new(format!("region {region}"), "Undefined", Class::Unattributed)
+}

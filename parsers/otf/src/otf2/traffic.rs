@@ -1,0 +1,140 @@
+//! One lane's messages and collective operations, with the requests that are still open.
+
+use raceway_core::build::{Channel, MessageEnds};
+use raceway_core::{Collective, LaneId, Nanos};
+use rustc_hash::FxHashMap;
+
+use super::communicators::Communicators;
+use super::cursor::Cursor;
+use super::local::{IdKind, LocalDefinitions};
+
+const OPERATIONS: [&str; 17] = [
+    "barrier",
+    "bcast",
+    "gather",
+    "gatherv",
+    "scatter",
+    "scatterv",
+    "allgather",
+    "allgatherv",
+    "alltoall",
+    "alltoallv",
+    "alltoallw",
+    "allreduce",
+    "reduce",
+    "reduce-scatter",
+    "scan",
+    "exscan",
+    "reduce-scatter-block",
+];
+
+/// A receive that a matched probe has posted.
+#[derive(Clone, Copy)]
+struct Probed {
+    channel: Option<Channel>,
+    posted: Nanos,
+}
+
+pub struct Traffic<'a> {
+    communicators: &'a Communicators<'a>,
+    local: &'a LocalDefinitions,
+    lane: LaneId,
+    /// Any thread of a process may send or receive, so messages are matched between processes.
+    process: u32,
+    /// When each open receive or non-blocking collective was requested.
+    requests: FxHashMap<u64, Nanos>,
+    probed_messages: FxHashMap<u64, Probed>,
+    probed_requests: FxHashMap<u64, Probed>,
+    collective_start: Option<Nanos>,
+    pub ends: MessageEnds,
+    pub collectives: Vec<Collective>,
+}
+
+impl<'a> Traffic<'a> {
+    pub fn new(communicators: &'a Communicators<'a>, local: &'a LocalDefinitions, lane: LaneId, process: u32) -> Self {
+        Self {
+            communicators,
+            local,
+            lane,
+            process,
+            requests: FxHashMap::default(),
+            probed_messages: FxHashMap::default(),
+            probed_requests: FxHashMap::default(),
+            collective_start: None,
+            ends: MessageEnds::default(),
+            collectives: Vec::new(),
+        }
+    }
+
+    pub fn request(&mut self, now: Nanos, request: u64) {
+        self.requests.insert(request, now);
+    }
+
+    /// Takes a record with a length. Those that are not about traffic are ignored.
+    pub fn add(&mut self, record: u8, now: Nanos, mut c: Cursor) -> Option<()> {
+        match record {
+            // MpiSend, MpiIsend
+            14 | 15 => {
+                let channel = self.channel(&mut c, |own, peer| [own, peer])?;
+                self.ends.send(channel, self.lane, now, c.c64()?);
+            }
+            // MpiRecv, MpiIrecv
+            18 | 19 => {
+                let (channel, _bytes) = (self.incoming_channel(&mut c)?, c.c64()?);
+                let posted = if record == 19 { self.requests.remove(&c.c64()?) } else { None };
+                self.ends.receive(channel, self.lane, posted.unwrap_or(now), now);
+            }
+            // MpiCollectiveBegin, MpiCollectiveEnd
+            22 => self.collective_start = Some(now),
+            23 => {
+                let collective = self.collective(&mut c, now)?;
+                self.collectives.push(Collective { start: self.collective_start.take().unwrap_or(now), ..collective });
+            }
+            // NonBlockingCollectiveRequest, NonBlockingCollectiveComplete
+            85 => self.request(now, c.c64()?),
+            86 => {
+                let collective = self.collective(&mut c, now)?;
+                let start = self.requests.remove(&c.c64()?).unwrap_or(now);
+                self.collectives.push(Collective { start, ..collective });
+            }
+            // MpiProbe
+            89 => {
+                let probed = Probed { channel: self.incoming_channel(&mut c)?, posted: now };
+                self.probed_messages.insert(c.c64()?, probed);
+            }
+            // MpiImrecvRequest
+            91 => {
+                let (probed, request) = (self.probed_messages.remove(&c.c64()?), c.c64()?);
+                self.probed_requests.extend(probed.map(|probed| (request, probed)));
+            }
+            // MpiMrecv, MpiImrecv
+            90 | 92 => {
+                let open = if record == 90 { &mut self.probed_messages } else { &mut self.probed_requests };
+                let Probed { channel, posted } = open.remove(&c.c64()?).unwrap_or(Probed { channel: None, posted: now });
+                self.ends.receive(channel, self.lane, posted, now);
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn incoming_channel(&self, c: &mut Cursor) -> Option<Option<Channel>> {
+        self.channel(c, |own, peer| [peer, own])
+    }
+
+    /// Reads rank, communicator and tag. The inner `None` is a peer that the definitions do not resolve.
+    fn channel(&self, c: &mut Cursor, direction: impl Fn(u32, u32) -> [u32; 2]) -> Option<Option<Channel>> {
+        let (rank, communicator, tag) = (c.c32()?, self.local.global(IdKind::Communicator, c.c32()?), c.c32()?);
+        Some(self.communicators.peer(communicator, self.process, rank).map(|peer| {
+            let [sender, receiver] = direction(self.process, peer);
+            Channel([sender, receiver, communicator, tag])
+        }))
+    }
+
+    fn collective(&self, c: &mut Cursor, now: Nanos) -> Option<Collective> {
+        let operation = OPERATIONS.get(usize::from(c.u8()?)).unwrap_or(&"handle management");
+        let (communicator, _root) = (self.local.global(IdKind::Communicator, c.c32()?), c.c32()?);
+        let (sent_bytes, received_bytes) = (c.c64()?, c.c64()?);
+        Some(Collective { lane: self.lane, communicator, operation, start: now, end: now, sent_bytes, received_bytes })
+    }
+}
