@@ -254,8 +254,8 @@ fn recorded_totals_serve_the_whole_run_and_bins_a_range() {
     layer.set_recorded(LaneId(0), vec![recorded(work, 203), recorded(start_up, 90)]);
     let run = run_of(1, [layer], |run| run.set_main_phase(TimeRange::new(100, 800)));
 
-    let [whole, main, part] =
-        [Period::Whole, Period::MainPhase, Period::Range(TimeRange::new(150, 550))].map(|period| table_of(&run, period));
+    let [whole, main, part] = [Period::Whole, Period::MainPhase, Period::Range(TimeRange::new(150, 550))]
+        .map(|period| table_of(&run, period));
     assert_eq!([&whole, &main, &part].map(|table| totals_of(table, work).2), [203, 203, 25 + 50 + 50]);
     assert_eq!([&whole, &main, &part].map(|table| totals_of(table, start_up).2), [90, 0, 0]);
     assert_eq!([&whole, &main, &part].map(|table| table.total_ns), [800, 700, 400]);

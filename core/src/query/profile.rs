@@ -5,7 +5,9 @@ use rayon::prelude::*;
 use super::lane_totals::{self, Window};
 use super::{Period, Scope};
 use crate::store::Tally;
-use crate::{Class, ClassTimes, Grain, LaneId, LaneKind, Layer, Nanos, RecordedTotal, RoutineId, Run, TimeRange, Totals};
+use crate::{
+    Class, ClassTimes, Grain, LaneId, LaneKind, Layer, Nanos, RecordedTotal, RoutineId, Run, TimeRange, Totals,
+};
 
 /// One routine, summed over the lanes of a scope.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

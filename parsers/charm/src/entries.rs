@@ -46,7 +46,9 @@ pub fn role(sts: &Sts, id: u32) -> Role {
 }
 
 pub fn routine(sts: &Sts, id: u32) -> Routine {
-    let Some((chare, entry)) = sts.entry(id) else { return Routine::new(format!("entry {id}"), "", Class::Unattributed) };
+    let Some((chare, entry)) = sts.entry(id) else {
+        return Routine::new(format!("entry {id}"), "", Class::Unattributed);
+    };
     let is_runtime = chare.strip_prefix("Ck").is_some_and(|rest| rest.starts_with(char::is_uppercase))
         || chare.ends_with("LB")
         || RUNTIME_CHARES.contains(&chare)

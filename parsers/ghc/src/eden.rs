@@ -57,7 +57,9 @@ pub fn messages(records: &[MessageRecord]) -> Messages {
     for record in records {
         match *record {
             MessageRecord::OwnMachine(_) => {}
-            MessageRecord::Send { time, to_machine, route } => ends.send(channel(to_machine, route), LaneId(0), time, 0),
+            MessageRecord::Send { time, to_machine, route } => {
+                ends.send(channel(to_machine, route), LaneId(0), time, 0)
+            }
             MessageRecord::Receive { time, from_machine, route } => {
                 ends.receive(channel(from_machine, route), LaneId(0), time, time);
             }

@@ -161,7 +161,11 @@ impl Statistics {
             run.count(key, label, ids.iter().map(|&id| self.by_id[usize::from(id)]).sum());
         }
         for (status, key, reason) in STOP_REASONS {
-            run.count(format!("stops_{key}"), format!("Thread stops: {reason}"), self.by_stop_status[usize::from(status)]);
+            run.count(
+                format!("stops_{key}"),
+                format!("Thread stops: {reason}"),
+                self.by_stop_status[usize::from(status)],
+            );
         }
         if let Some(interval) = self.tick_interval_ns {
             run.fact("tick_interval_ns", "Time between samples", FactValue::Time(interval));

@@ -46,9 +46,10 @@ impl Header {
         file.take(LONGEST_HEADER).read_to_end(&mut bytes).map_err(LoadError::reading(path))?;
         let (rest, mut declared) = declarations(&bytes).map_err(|error| match error {
             nom::Err::Incomplete(_) => LoadError::damaged(path, "it ends inside its header, before the first record"),
-            nom::Err::Error(error) | nom::Err::Failure(error) => {
-                LoadError::damaged(path, format!("its header makes no sense at byte {}", bytes.len() - error.input.len()))
-            }
+            nom::Err::Error(error) | nom::Err::Failure(error) => LoadError::damaged(
+                path,
+                format!("its header makes no sense at byte {}", bytes.len() - error.input.len()),
+            ),
         })?;
         let has = |id| declared.iter().any(|&(declared, _)| declared == id);
         let has_shifted_stop_codes = has(ids::USER_MARKER) && !has(ids::STOP_CODES_FIXED);

@@ -90,7 +90,9 @@ fn read(
     buffer.resize(len as usize, 0);
     // A handle of its own gives each thread a position of its own.
     let mut file = File::open(path).map_err(LoadError::reading(path))?;
-    file.seek(SeekFrom::Start(block.bytes.start)).and_then(|_| file.read_exact(buffer)).map_err(LoadError::reading(path))?;
+    file.seek(SeekFrom::Start(block.bytes.start))
+        .and_then(|_| file.read_exact(buffer))
+        .map_err(LoadError::reading(path))?;
     Ok(decode(buffer, block, header))
 }
 
@@ -121,7 +123,11 @@ fn warn_of_damage(path: &Path, blocks: &Blocks, log: &Log, run: &mut RunBuilder)
         ));
     }
     let corrupt = log.corrupt_at.iter();
-    run.warn_each(corrupt.map(|at| format!("{path} has a damaged record at byte {at}. The rest of its block is lost.")));
+    run.warn_each(
+        corrupt.map(|at| format!("{path} has a damaged record at byte {at}. The rest of its block is lost.")),
+    );
     let garbage = blocks.garbage.iter().map(|bytes| (bytes.start, bytes.end));
-    run.warn_each(garbage.map(|(start, end)| format!("{path} has no records from byte {start} to {end}. Some may be lost.")));
+    run.warn_each(
+        garbage.map(|(start, end)| format!("{path} has no records from byte {start} to {end}. Some may be lost.")),
+    );
 }

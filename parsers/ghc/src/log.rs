@@ -90,7 +90,8 @@ impl Log {
         }
 
         let follow_caps = || {
-            let busy: Vec<_> = self.caps.iter_mut().zip(0..).filter_map(|(cap, id)| Some((cap, pieces.get(&id)?))).collect();
+            let busy: Vec<_> =
+                self.caps.iter_mut().zip(0..).filter_map(|(cap, id)| Some((cap, pieces.get(&id)?))).collect();
             busy.into_par_iter().for_each(|(cap, pieces)| pieces.iter().for_each(|piece| cap.add(piece, phases)));
         };
         let gather_the_rest = || {

@@ -47,7 +47,9 @@ fn matrix(line: &[u8], Header { bins, entries, .. }: Header) -> Matrix {
     let mut matrix = Matrix::default();
     let (mut row, mut row_start) = (SeriesBuilder::default(), 0);
     let mut keep = |row: SeriesBuilder, row_start: i64| {
-        matrix.rows.extend(Some(row.finish()).filter(|row| !row.is_empty()).map(|row| ((row_start / bins) as u32, row)));
+        matrix
+            .rows
+            .extend(Some(row.finish()).filter(|row| !row.is_empty()).map(|row| ((row_start / bins) as u32, row)));
     };
     let mut total = 0i64;
     let cells = bins * entries as i64;

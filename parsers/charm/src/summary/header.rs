@@ -39,7 +39,8 @@ impl Header {
             total_pes: value(&["", "cpu"]).and_then(|pes| pes.split_once('/')?.1.parse().ok()),
             traced_pes: value(&["numTracedPE"]).and_then(|count| count.parse().ok()),
         };
-        let fits = (0..MOST_BINS).contains(&header.bins) && (1..TIME_LIMIT / (header.bins + 1)).contains(&header.bin_ns);
+        let fits =
+            (0..MOST_BINS).contains(&header.bins) && (1..TIME_LIMIT / (header.bins + 1)).contains(&header.bin_ns);
         (fits && header.entries <= MOST_ENTRIES).then_some(header)
     }
 }

@@ -23,7 +23,9 @@ pub fn load(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<()
         Files::AllInOne(path) => vec![(None, path)],
     };
     progress.expect(files.len() as u64);
-    let read = |buffer: &mut Vec<u8>, (_, path): &(_, PathBuf)| progress.advance(1).and_then(|()| Pe::read(path, &sts, buffer));
+    let read = |buffer: &mut Vec<u8>, (_, path): &(_, PathBuf)| {
+        progress.advance(1).and_then(|()| Pe::read(path, &sts, buffer))
+    };
     let pes: Vec<Option<Pe>> = files.par_iter().map_init(Vec::new, read).collect::<Result<_, _>>()?;
 
     let unreadable = files.iter().zip(&pes).filter(|(_, pe)| pe.is_none()).map(|((_, path), _)| path);
@@ -94,7 +96,11 @@ fn report(pes: &[&Pe], lanes: usize, run: &mut RunBuilder) {
     run.count("marks", "Marks", pes.iter().map(|pe| pe.marks.len() as u64).sum());
     let detail_micros = pes.iter().filter_map(|pe| Some(pe.detail.as_ref()?.micros.total)).reduce(i64::saturating_add);
     if let Some(micros) = detail_micros {
-        run.fact("detail_time_ns", "Entry time placed in bins", FactValue::Time(micros.saturating_mul(NANOS_PER_MICRO)));
+        run.fact(
+            "detail_time_ns",
+            "Entry time placed in bins",
+            FactValue::Time(micros.saturating_mul(NANOS_PER_MICRO)),
+        );
     }
     if let Some(total) = pes[0].header.total_pes {
         run.describe("PEs in the run", total.to_string());

@@ -31,7 +31,8 @@ impl Pe {
         let text = read_into(buffer, path)?;
         let Some(sum) = Sum::parse(text) else { return Ok(None) };
         if let Some(traced) = sum.header.traced_pes
-            && (!(1..=sum.header.total_pes.unwrap_or(0)).contains(&traced) || lines(text).skip(1).any(|line| line.contains(&b'-')))
+            && (!(1..=sum.header.total_pes.unwrap_or(0)).contains(&traced)
+                || lines(text).skip(1).any(|line| line.contains(&b'-')))
         {
             let cause = "the runtime wrote garbage, as Charm++ 8.0 does with +sumonly. Run again without that option";
             return Err(LoadError::damaged(path, cause));
@@ -52,7 +53,8 @@ impl Pe {
         }
 
         let mut start = 0;
-        let run_sums = sum.busy.iter().map(|&(end, percent)| (end - std::mem::replace(&mut start, end)) as f64 * percent as f64);
+        let run_sums =
+            sum.busy.iter().map(|&(end, percent)| (end - std::mem::replace(&mut start, end)) as f64 * percent as f64);
         Ok(Some(Self {
             header: sum.header,
             states: states(&sum, detail.as_ref(), sts),

@@ -123,7 +123,8 @@ fn start_up_end(sum: &Sum, detail: Option<&Detail>, sts: &Sts) -> i64 {
 fn last_busy_bins(sum: &Sum, micros: i64) -> Series {
     let mut missing = hundredths(micros, sum);
     let mut runs = Vec::new();
-    for Stretch { bins, busy, .. } in stretches(sum).filter(|stretch| stretch.busy > 0).collect::<Vec<_>>().iter().rev() {
+    for Stretch { bins, busy, .. } in stretches(sum).filter(|stretch| stretch.busy > 0).collect::<Vec<_>>().iter().rev()
+    {
         let whole = (missing / busy).min(bins.end - bins.start);
         runs.push((bins.end - whole..bins.end, *busy));
         missing -= whole * busy;

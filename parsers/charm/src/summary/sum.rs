@@ -125,6 +125,7 @@ fn percents(line: &[u8], bins: i64) -> (Percents, i64) {
 
 /// Empty unless the line has exactly `count` numbers. A sum of microseconds is kept far from overflowing.
 fn numbers(line: &str, count: usize) -> Vec<i64> {
-    let list: Option<Vec<i64>> = line.split_whitespace().map(|word| Some(word.parse::<i64>().ok()?.clamp(0, 1 << 45))).collect();
+    let list: Option<Vec<i64>> =
+        line.split_whitespace().map(|word| Some(word.parse::<i64>().ok()?.clamp(0, 1 << 45))).collect();
     list.filter(|list| list.len() == count).unwrap_or_default()
 }

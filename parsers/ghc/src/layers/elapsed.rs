@@ -4,9 +4,9 @@ use raceway_core::build::LayerBuilder;
 use raceway_core::store::{LooseSpan, LooseSpansBuilder};
 use raceway_core::{LaneId, LayerInfo, Nanos, RoutineId, TimeRange};
 
-use super::{MOST_OPEN_ROUTINES, Scheduled};
 use super::pairing::Pairing;
 use super::walk::walk;
+use super::{MOST_OPEN_ROUTINES, Scheduled};
 
 const ELAPSED: LayerInfo = LayerInfo {
     id: "elapsed",
@@ -38,11 +38,24 @@ pub fn layer(log: &Scheduled, pairing: &Pairing) -> (LayerBuilder, Option<String
             if bracket.is_start && stack.len() == MOST_OPEN_ROUTINES {
                 is_too_deep = true;
             } else if bracket.is_start {
-                stack.push(Frame { routine, start: bracket.time, cap: cap as u16, outermost: open.is_none(), is_call: true });
+                stack.push(Frame {
+                    routine,
+                    start: bracket.time,
+                    cap: cap as u16,
+                    outermost: open.is_none(),
+                    is_call: true,
+                });
             } else if let Some(depth) = open {
                 let mut end = |Frame { routine, start, cap, outermost, is_call }, parent| {
                     let range = TimeRange::new(start, bracket.time);
-                    lanes[usize::from(cap)].push(LooseSpan { range, thread: owner as u32, routine, parent, outermost, is_call });
+                    lanes[usize::from(cap)].push(LooseSpan {
+                        range,
+                        thread: owner as u32,
+                        routine,
+                        parent,
+                        outermost,
+                        is_call,
+                    });
                 };
                 end(stack.remove(depth), depth.checked_sub(1).map_or(RoutineId::GAP, |below| stack[below].routine));
                 // Pairs may overlap. A routine that outlasts its parent goes on under the next one down.
@@ -55,6 +68,7 @@ pub fn layer(log: &Scheduled, pairing: &Pairing) -> (LayerBuilder, Option<String
     });
 
     (0..).map(LaneId).zip(lanes).for_each(|(lane, spans)| layer.set_loose_spans(lane, spans.finish()));
-    let warning = format!("A thread has over {MOST_OPEN_ROUTINES} START messages open at once. Further ones are left out.");
+    let warning =
+        format!("A thread has over {MOST_OPEN_ROUTINES} START messages open at once. Further ones are left out.");
     (layer, is_too_deep.then_some(warning))
 }

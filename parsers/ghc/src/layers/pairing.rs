@@ -36,7 +36,9 @@ pub fn pair(schedules: &[Schedule]) -> Pairing {
             let Bracket { label, is_start, .. } = schedules[cap].bracket(index);
             if is_start {
                 if stack.len() == LONGEST_SEARCH {
-                    stack.drain(..LONGEST_SEARCH / 2).for_each(|old| buried.entry((owner, old.label)).or_default().push(old));
+                    stack
+                        .drain(..LONGEST_SEARCH / 2)
+                        .for_each(|old| buried.entry((owner, old.label)).or_default().push(old));
                 }
                 stack.push(Open { label, cap, bracket: index });
                 continue;
@@ -69,7 +71,11 @@ impl Pairing {
     #[inline]
     pub fn matched(&self, schedules: &[Schedule], cap: usize, slice: &Slice) -> impl Iterator<Item = Bracket> {
         let (unmatched, schedule) = (&self.unmatched[cap], &schedules[cap]);
-        slice.brackets.clone().filter(|index| unmatched[index / 64] >> (index % 64) & 1 == 0).map(|i| schedule.bracket(i))
+        slice
+            .brackets
+            .clone()
+            .filter(|index| unmatched[index / 64] >> (index % 64) & 1 == 0)
+            .map(|i| schedule.bracket(i))
     }
 
     pub fn report(&self, run: &mut RunBuilder) {

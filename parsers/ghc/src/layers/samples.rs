@@ -44,10 +44,14 @@ impl CostCentres {
     }
 
     pub fn routine(&self, id: u32) -> Routine {
-        let Some(centre) = self.0.get(&id) else { return Routine::new(format!("cost centre {id}"), "User", Class::Useful) };
+        let Some(centre) = self.0.get(&id) else {
+            return Routine::new(format!("cost centre {id}"), "User", Class::Useful);
+        };
         match (centre.module.as_str(), centre.label.as_str()) {
             ("IDLE", "IDLE") => Routine::new("IDLE", "Runtime", Class::Idle),
-            ("GC", name @ "GC") | ("SYSTEM", name) | ("PROFILING", name) => Routine::new(name, "Runtime", Class::Overhead),
+            ("GC", name @ "GC") | ("SYSTEM", name) | ("PROFILING", name) => {
+                Routine::new(name, "Runtime", Class::Overhead)
+            }
             ("MAIN", name) => Routine::new(name, "User", Class::Useful),
             (module, label) => {
                 Routine { source: centre.source(), ..Routine::new(format!("{module}.{label}"), "User", Class::Useful) }

@@ -16,7 +16,8 @@ pub fn walk<F>(schedules: &[Schedule], mut visit: impl FnMut(usize, &Slice, Owne
     let mut slices: Vec<_> = schedules.iter().map(|schedule| schedule.slices().peekable()).collect();
     // Old logs count in microseconds. Of two slices that start together, one of no length may be the same thread's.
     let turn = |cap: usize, slice: &Slice| Reverse((slice.range.start, slice.range.end, cap));
-    let mut turns: BinaryHeap<_> = slices.iter_mut().zip(0..).filter_map(|(s, cap)| Some(turn(cap, s.peek()?))).collect();
+    let mut turns: BinaryHeap<_> =
+        slices.iter_mut().zip(0..).filter_map(|(s, cap)| Some(turn(cap, s.peek()?))).collect();
 
     let mut stacks = FxHashMap::<Owner, Vec<F>>::default();
     let mut spare = Vec::new();

@@ -71,7 +71,8 @@ fn anchor(input: &[u8], endianness: Endianness) -> IResult<&[u8], Anchor> {
     let (input, properties) = cond(version >= 2, length_count(u32(endianness), (text, text))).parse(input)?;
 
     let library = format!("{major}.{minor}.{patch}");
-    let named = [("Written by", creator), ("OTF2 version", library), ("Machine", machine), ("Description", description)];
+    let named =
+        [("Written by", creator), ("OTF2 version", library), ("Machine", machine), ("Description", description)];
     let metadata = named.into_iter().map(|(name, value)| (name.into(), value)).chain(properties.unwrap_or_default());
     let metadata = metadata.collect();
     Ok((input, Anchor { event_chunk_size, definition_chunk_size, metadata, trace_format, substrate, compression }))

@@ -26,7 +26,9 @@ pub enum Stop {
     EndOfChunk,
     EndOfFile,
     /// The next record, this far from the chunk's end, is cut off or makes no sense.
-    BadRecord { remaining: usize },
+    BadRecord {
+        remaining: usize,
+    },
 }
 
 /// Where a file is not whole, as byte offsets.

@@ -13,7 +13,10 @@ pub struct Communicators<'a> {
 enum Peers<'a> {
     Within(&'a Group),
     /// An inter-communicator. Ranks name the members of the other side.
-    Between { groups: [&'a Group; 2], first_side: FxHashSet<u32> },
+    Between {
+        groups: [&'a Group; 2],
+        first_side: FxHashSet<u32>,
+    },
 }
 
 impl<'a> Communicators<'a> {

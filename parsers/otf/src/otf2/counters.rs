@@ -33,7 +33,12 @@ impl MetricValues {
         self.0.values().flatten().map(|points| points.len() as u64).sum()
     }
 
-    pub fn into_counters(self, location: u64, definitions: &Definitions, lanes: &FxHashMap<u64, LaneId>) -> Vec<Counter> {
+    pub fn into_counters(
+        self,
+        location: u64,
+        definitions: &Definitions,
+        lanes: &FxHashMap<u64, LaneId>,
+    ) -> Vec<Counter> {
         let mut counters = Vec::new();
         for (metric, values) in self.0 {
             // A class describes the location that recorded it, and an instance describes its scope.

@@ -33,7 +33,8 @@ pub fn add(definitions: &Definitions, run: &mut RunBuilder) -> FxHashMap<u64, La
             open.push((owner, group));
         }
         let on_device = definitions.processes.get(&location.process).is_some_and(|process| process.is_accelerator);
-        let kind = if on_device || location.kind == LocationKind::Stream { LaneKind::Accelerator } else { LaneKind::Cpu };
+        let kind =
+            if on_device || location.kind == LocationKind::Stream { LaneKind::Accelerator } else { LaneKind::Cpu };
         let name = definitions.text(location.name).map_or_else(|| format!("location {id}"), String::from);
         lanes.insert(id, run.add_lane(name, kind, open.last().map(|&(_, group)| group)));
     }

@@ -38,8 +38,13 @@ pub fn load(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<()
     let regions = Regions::new(&definitions);
     let (contexts, mut samples) = Contexts::new(&definitions);
     let communicators = Communicators::new(&definitions);
-    let archive =
-        Archive { definitions: &definitions, clock, regions: &regions, contexts: &contexts, communicators: &communicators };
+    let archive = Archive {
+        definitions: &definitions,
+        clock,
+        regions: &regions,
+        contexts: &contexts,
+        communicators: &communicators,
+    };
     // `par_bridge` hands out locations one by one, and makes one reader for each thread.
     let mut outcomes = tasks(path, &definitions, &lanes, progress)
         .into_iter()

@@ -110,7 +110,8 @@ impl<'a> Traffic<'a> {
             // MpiMrecv, MpiImrecv
             90 | 92 => {
                 let open = if record == 90 { &mut self.probed_messages } else { &mut self.probed_requests };
-                let Probed { channel, posted } = open.remove(&c.c64()?).unwrap_or(Probed { channel: None, posted: now });
+                let Probed { channel, posted } =
+                    open.remove(&c.c64()?).unwrap_or(Probed { channel: None, posted: now });
                 self.ends.receive(channel, self.lane, posted, now);
             }
             _ => {}

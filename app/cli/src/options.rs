@@ -1,0 +1,74 @@
+//! The options that choose a part of a run.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use raceway_core::query::{LaneSet, Period};
+use raceway_core::{LaneId, Nanos, Run, TimeRange};
+use raceway_view::{info, units};
+
+/// Options that are well-formed but do not fit the run.
+#[derive(Debug)]
+pub struct UsageError(String);
+
+impl fmt::Display for UsageError {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for UsageError {}
+
+#[derive(clap::Args)]
+pub struct Part {
+    /// Start at this time, such as 1.5s, 20ms or 300us
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    from: Option<Nanos>,
+    /// End at this time
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    to: Option<Nanos>,
+    /// Leave out start-up and shutdown, as the window does at first
+    #[arg(long, conflicts_with_all = ["from", "to"])]
+    main_phase: bool,
+    /// Only these lanes, counted from 0, such as 0-15,32
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = lane_range)]
+    lanes: Vec<RangeInclusive<u32>>,
+}
+
+impl Part {
+    pub fn period(&self, run: &Run) -> Result<Period, UsageError> {
+        if self.from.is_none() && self.to.is_none() {
+            return Ok(if self.main_phase { Period::MainPhase } else { Period::Whole });
+        }
+        let on_clock = |time: Option<Nanos>, default| time.map_or(default, |time| time + run.origin());
+        let range = TimeRange::new(on_clock(self.from, run.extent.start), on_clock(self.to, run.extent.end));
+        if range.clipped(run.extent).is_empty() {
+            return Err(UsageError(format!(
+                "--from and --to leave nothing of the run's {}",
+                info::period(run, run.extent)
+            )));
+        }
+        Ok(Period::Range(range))
+    }
+
+    pub fn lanes(&self, run: &Run) -> Result<LaneSet, UsageError> {
+        match self.lanes.iter().map(|lanes| *lanes.end() as usize).max() {
+            None => Ok(LaneSet::all(run)),
+            Some(last) if last < run.lanes.len() => Ok(self.lanes.iter().cloned().flatten().map(LaneId).collect()),
+            Some(last) => {
+                let lanes = units::counted(run.lanes.len(), "lane");
+                Err(UsageError(format!("there is no lane {last}: the run has {lanes}, counted from 0")))
+            }
+        }
+    }
+}
+
+fn time(text: &str) -> Result<Nanos, &'static str> {
+    units::parse_time(text).ok_or("expected a number and a unit (ns, us, ms, s, min or h), such as 1.5s")
+}
+
+fn lane_range(text: &str) -> Result<RangeInclusive<u32>, &'static str> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    let range = first.trim().parse().ok().zip(last.trim().parse().ok()).map(|(first, last)| first..=last);
+    range.filter(|range| !range.is_empty()).ok_or("expected a lane number, or a rising range such as 0-15")
+}

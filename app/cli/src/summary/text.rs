@@ -1,0 +1,61 @@
+use std::io::{Result, Write};
+
+use raceway_core::Class;
+use raceway_view::table::{Column, Table};
+use raceway_view::{info, units};
+
+use super::Summary;
+
+pub fn write(summary: &Summary, out: &mut impl Write) -> Result<()> {
+    let (run, primary) = (&summary.run, summary.primary());
+    write_pairs(out, info::overview(run))?;
+    let facts = info::facts(run);
+    if !facts.is_empty() {
+        writeln!(out, "\nFacts")?;
+        write_pairs(out, facts)?;
+    }
+
+    let part = format!("{}, {}", units::counted(primary.lanes.len(), "lane"), info::period(run, primary.range));
+    writeln!(out, "\nUtilization of {part}")?;
+    let kinds = primary.utilization(run).into_iter().map(|(kind, _, times)| {
+        let classes = Class::ALL.into_iter().filter(|&class| times[class] > 0);
+        let shares =
+            classes.map(|class| format!("{} {}", units::percent(times.share(class)), class.name().to_lowercase()));
+        (kind.name().into(), shares.collect::<Vec<_>>().join(", "))
+    });
+    write_pairs(out, kinds.collect())?;
+
+    for (index, table) in summary.tables().enumerate().filter(|(_, table)| !table.profile.rows.is_empty()) {
+        let relation = if index == 0 { "" } else { " (another view of the same time)" };
+        let precision = if table.profile.is_approximate { " Approximate: summed from time bins." } else { "" };
+        writeln!(out, "\n{}{relation}\n{}{precision}", table.layer.info.name, table.layer.info.meaning)?;
+        write_table(out, table)?;
+    }
+    Ok(())
+}
+
+fn write_pairs(out: &mut impl Write, pairs: info::Pairs) -> Result<()> {
+    let width = pairs.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0);
+    pairs.iter().try_for_each(|(label, text)| writeln!(out, "{label:width$}  {text}", width = width.min(48)))
+}
+
+/// The name comes last, where its length disturbs nothing.
+fn write_table(out: &mut impl Write, table: Table) -> Result<()> {
+    let mut columns = table.columns();
+    columns.sort_by_key(|&column| (column.is_text(), column == Column::Name));
+    let titles = columns.iter().map(|column| column.title().to_string()).collect();
+    let rows = table.profile.rows.iter().map(|row| columns.iter().map(|&column| table.text(row, column)).collect());
+    let lines: Vec<Vec<String>> = [titles].into_iter().chain(rows).collect();
+    let width_of = |index: usize| lines.iter().map(|cells| cells[index].chars().count()).max().unwrap_or(0);
+    let widths: Vec<_> = (0..columns.len()).map(width_of).collect();
+    for cells in &lines {
+        for ((cell, column), &width) in cells.iter().zip(&columns).zip(&widths) {
+            match column {
+                Column::Name => writeln!(out, "{cell}")?,
+                Column::Class => write!(out, "{cell:width$}  ")?,
+                _ => write!(out, "{cell:>width$}  ")?,
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,204 @@
+//! Which rows the timeline has, and how tall they are.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use raceway_core::{GroupId, LaneId, Layer, Run};
+
+use crate::names;
+use crate::picture::Strip;
+
+const GROUP_HEIGHT: f64 = 20.0;
+const LANE_HEIGHTS: (f64, f64) = (18.0, 44.0);
+const DEPTH_HEIGHTS: (f64, f64) = (16.0, 26.0);
+/// Between a lane's stack and the next row.
+const STACK_MARGIN: f64 = 5.0;
+/// A heat map averages neighbouring lanes rather than make its rows thinner than this.
+const THINNEST_BAND: f64 = 2.0;
+
+/// The user's say in the layout.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Folding {
+    /// Whether lanes that would need scrolling are squeezed into a heat map instead.
+    pub fits_all_lanes: bool,
+    /// Whether lanes show their stacks. `None` shows them if they all fit.
+    pub shows_stacks: Option<bool>,
+    /// The lanes for which the opposite holds.
+    pub exceptions: HashSet<LaneId>,
+    pub collapsed: HashSet<GroupId>,
+}
+
+impl Default for Folding {
+    fn default() -> Self {
+        Self { fits_all_lanes: true, shows_stacks: None, exceptions: HashSet::new(), collapsed: HashSet::new() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RowKind {
+    /// A heading. Collapsed, it shows the mean of its lanes.
+    Group { group: GroupId, is_collapsed: bool },
+    /// One lane, as its innermost routine or, expanded, as a stack of `depth` strips.
+    Lane { depth: u32, is_expanded: bool },
+    /// A row of the heat map.
+    Band,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Row {
+    pub kind: RowKind,
+    pub lanes: Range<u32>,
+    pub indent: usize,
+    /// In `f64`, since 100,000 rows are more points than `f32` can tell apart finely.
+    pub top: f64,
+    pub height: f64,
+}
+
+impl Row {
+    pub fn first_lane(&self) -> LaneId {
+        LaneId(self.lanes.start)
+    }
+
+    pub fn label(&self, run: &Run) -> String {
+        let lane = run.lane(self.first_lane());
+        match self.kind {
+            RowKind::Group { group, .. } => names::printable(&run.group(group).name).into(),
+            // Under its group's heading, a lane need not repeat it.
+            RowKind::Lane { .. } if self.indent > 0 && names::shares_group(run, self.first_lane()) => {
+                names::printable(&lane.name).into()
+            }
+            RowKind::Lane { .. } | RowKind::Band => names::lane(run, self.first_lane()),
+        }
+    }
+
+    /// The strips that reach into `visible`, each with its vertical extent.
+    pub fn strips(&self, visible: &Range<f64>) -> Vec<(Strip, Range<f64>)> {
+        match self.kind {
+            RowKind::Group { is_collapsed: false, .. } => Vec::new(),
+            RowKind::Lane { depth, is_expanded: true } => {
+                let height = (self.height - STACK_MARGIN) / f64::from(depth);
+                let depth_at = |y: f64| ((y - self.top) / height).clamp(0.0, depth.into());
+                let depths = depth_at(visible.start) as u32..depth_at(visible.end).ceil() as u32;
+                let top = |depth: u32| self.top + f64::from(depth) * height;
+                depths.map(|depth| (Strip::Depth(self.first_lane(), depth), top(depth)..top(depth + 1))).collect()
+            }
+            _ => vec![(Strip::Innermost(self.lanes.clone()), self.top..self.top + self.height)],
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Layout {
+    pub rows: Vec<Row>,
+    /// Whether lanes show their stacks, exceptions aside.
+    pub shows_stacks: bool,
+    /// Whether any lane has a stack to show.
+    pub has_stacks: bool,
+    /// Whether the lanes need scrolling or squeezing.
+    pub is_crowded: bool,
+}
+
+impl Layout {
+    pub fn new(run: &Run, layer: &Layer, folding: &Folding, height: f64) -> Self {
+        let mut rows = tree(run, layer, &folding.collapsed);
+        let has_stacks = rows.iter().any(|row| matches!(row.kind, RowKind::Lane { depth: 2.., .. }));
+        let least_height = |rows: &[Row]| rows.iter().map(|row| row_height(row.kind, 1.0)).sum::<f64>();
+        let is_crowded = least_height(&rows) > height;
+        if is_crowded && folding.fits_all_lanes {
+            return Self { rows: bands(run.lanes.len(), height), shows_stacks: false, has_stacks, is_crowded };
+        }
+
+        expand(&mut rows, |_| true);
+        let shows_stacks = folding.shows_stacks.unwrap_or_else(|| least_height(&rows) <= height);
+        expand(&mut rows, |lane| shows_stacks != folding.exceptions.contains(&lane));
+        // Rows grow into spare room. Headings and margins do not, so this leaves a little of it.
+        let growth = (height / least_height(&rows)).max(1.0);
+        let mut top = 0.0;
+        for row in &mut rows {
+            (row.top, row.height) = (top, row_height(row.kind, growth).floor());
+            top += row.height;
+        }
+        Self { rows, shows_stacks, has_stacks, is_crowded }
+    }
+
+    pub fn height(&self) -> f64 {
+        self.rows.last().map_or(0.0, |row| row.top + row.height)
+    }
+
+    pub fn rows_in(&self, visible: &Range<f64>) -> &[Row] {
+        let first = self.rows.partition_point(|row| row.top + row.height <= visible.start);
+        &self.rows[first..self.rows.partition_point(|row| row.top < visible.end).max(first)]
+    }
+
+    /// The row that draws a lane.
+    pub fn row_of(&self, lane: LaneId) -> Option<&Row> {
+        self.rows.iter().rfind(|row| row.lanes.contains(&lane.0))
+    }
+}
+
+fn row_height(kind: RowKind, growth: f64) -> f64 {
+    let grown = |(least, most): (f64, f64)| (least * growth).min(most).floor();
+    match kind {
+        RowKind::Group { .. } => GROUP_HEIGHT,
+        RowKind::Lane { depth, is_expanded: true } => f64::from(depth) * grown(DEPTH_HEIGHTS) + STACK_MARGIN,
+        RowKind::Lane { .. } | RowKind::Band => grown(LANE_HEIGHTS),
+    }
+}
+
+fn expand(rows: &mut [Row], is_wanted: impl Fn(LaneId) -> bool) {
+    for row in rows {
+        if let RowKind::Lane { depth: 2.., is_expanded } = &mut row.kind {
+            *is_expanded = is_wanted(LaneId(row.lanes.start));
+        }
+    }
+}
+
+/// A group gets a heading only if that sets some lanes apart from others.
+fn tree(run: &Run, layer: &Layer, collapsed: &HashSet<GroupId>) -> Vec<Row> {
+    let mut lanes_of = vec![0..0; run.groups.len()];
+    for lane in run.lane_ids() {
+        for group in run.ancestors(lane) {
+            let lanes = &mut lanes_of[group.index()];
+            *lanes = if Range::is_empty(lanes) { lane.0 } else { lanes.start }..lane.0 + 1;
+        }
+    }
+
+    let mut rows = Vec::new();
+    let mut push = |kind, lanes, indent| rows.push(Row { kind, lanes, indent, top: 0.0, height: 0.0 });
+    let mut lane = LaneId(0);
+    'lanes: while lane.index() < run.lanes.len() {
+        let mut headed: Vec<_> = run.ancestors(lane).collect();
+        headed.dedup_by_key(|group| lanes_of[group.index()].len());
+        headed.retain(|group| (2..run.lanes.len()).contains(&lanes_of[group.index()].len()));
+        for (indent, &group) in headed.iter().rev().enumerate() {
+            let (lanes, is_collapsed) = (lanes_of[group.index()].clone(), collapsed.contains(&group));
+            if lanes.start == lane.0 {
+                push(RowKind::Group { group, is_collapsed }, lanes.clone(), indent);
+            }
+            if is_collapsed {
+                lane = LaneId(lanes.end);
+                continue 'lanes;
+            }
+        }
+        let depth = layer.track(lane).map_or(0, |track| track.max_depth());
+        push(RowKind::Lane { depth, is_expanded: false }, lane.0..lane.0 + 1, headed.len());
+        lane.0 += 1;
+    }
+    rows
+}
+
+fn bands(lanes: usize, height: f64) -> Vec<Row> {
+    let per_band = (lanes as f64 * THINNEST_BAND / height.max(THINNEST_BAND)).ceil().max(1.0) as usize;
+    let top = |lane: usize| lane as f64 * height / lanes as f64;
+    let band = |first: usize| {
+        let end = lanes.min(first + per_band);
+        Row {
+            kind: RowKind::Band,
+            lanes: first as u32..end as u32,
+            indent: 0,
+            top: top(first),
+            height: top(end) - top(first),
+        }
+    };
+    (0..lanes).step_by(per_band).map(band).collect()
+}

@@ -1,0 +1,104 @@
+//! Names from a trace, made fit to show.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use raceway_core::{LaneId, LaneKind, Run};
+
+/// Text in which nothing can steer a terminal or break a line.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(is_unsafe) {
+        return text.into();
+    }
+    text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// A routine's whole name, demangled.
+pub fn full(name: &str) -> Cow<'_, str> {
+    let demangled = || cpp_demangle::Symbol::new(name).ok()?.demangle().ok();
+    match name {
+        "" => "(unnamed)".into(),
+        _ if name.starts_with("_Z") => printable(&demangled().unwrap_or_else(|| name.into())).into_owned().into(),
+        _ => printable(name),
+    }
+}
+
+/// A routine's name with long argument and template lists left out.
+pub fn short(name: &str) -> String {
+    const LONGEST_LIST: usize = 14;
+    const LONGEST_NAME: usize = 100;
+    let name = full(name);
+    let (mut short, mut list_start, mut depth) = (String::new(), 0, 0);
+    for (at, c) in name.char_indices() {
+        let is_operator = name[..at].trim_end_matches(['<', '>', '-', '=']).ends_with("operator");
+        match c {
+            '(' | '<' if c == '(' || !is_operator => {
+                list_start = if depth == 0 { at } else { list_start };
+                depth += 1;
+            }
+            ')' | '>' if depth > 0 && (c == ')' || !is_operator) => {
+                depth -= 1;
+                match &name[list_start..=at] {
+                    _ if depth > 0 => {}
+                    list if list.len() > LONGEST_LIST + 2 => short.extend([&list[..1], "…", &list[list.len() - 1..]]),
+                    list => short.push_str(list),
+                }
+            }
+            _ if depth == 0 => short.push(c),
+            _ => {}
+        }
+    }
+    short.push_str(if depth > 0 { &name[list_start..] } else { "" });
+    match short.char_indices().nth(LONGEST_NAME) {
+        Some((end, _)) => format!("{}…", &short[..end]),
+        None => short,
+    }
+}
+
+/// A name that tells a lane from all others: every rank has a "Master thread".
+pub fn lane(run: &Run, id: LaneId) -> String {
+    let lane = run.lane(id);
+    let name = match lane.group.map(|group| &run.group(group).name) {
+        None => lane.name.clone(),
+        Some(group) if lane.name.starts_with(group) => lane.name.clone(),
+        Some(group) if shares_group(run, id) || lane.kind != LaneKind::Cpu => format!("{group} · {}", lane.name),
+        Some(group) => group.clone(),
+    };
+    printable(&name).into()
+}
+
+pub(crate) fn shares_group(run: &Run, id: LaneId) -> bool {
+    let neighbours = [id.index().wrapping_sub(1), id.index() + 1].map(|index| run.lanes.get(index));
+    neighbours.into_iter().flatten().any(|neighbour| neighbour.group == run.lane(id).group)
+}
+
+/// A run's folder and file. The file alone says little: every Score-P run is `traces.otf2`.
+pub fn run(path: &Path) -> String {
+    let parts: Vec<_> = path.iter().rev().take(2).map(|part| part.to_string_lossy()).collect();
+    printable(&parts.into_iter().rev().collect::<Vec<_>>().join("/")).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_lists_are_left_out() {
+        for (name, expected) in [
+            ("Tile::step(int s)", "Tile::step(int s)"),
+            ("std::vector<std::pair<int, double>>::push(const std::pair<int, double>&)", "std::vector<…>::push(…)"),
+            ("operator<<(std::ostream&, Grid const&)", "operator<<(…)"),
+            ("a < b", "a < b"),
+            ("_ZN4Grid6smoothEi", "Grid::smooth(int)"),
+            ("", "(unnamed)"),
+        ] {
+            assert_eq!(short(name), expected);
+        }
+    }
+
+    #[test]
+    fn control_codes_become_text() {
+        assert_eq!(printable("a\u{1b}[2J\nλ"), "a\\u{1b}[2J\\nλ");
+    }
+}

@@ -1,0 +1,185 @@
+//! The columns of the routine table.
+
+use std::io::Write;
+
+use raceway_core::query::{Profile, Row};
+use raceway_core::{Layer, Nanos, Routine};
+
+use crate::{names, units};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Column {
+    Name,
+    Class,
+    Share,
+    Exclusive,
+    Inclusive,
+    Calls,
+    PerCall,
+    Longest,
+    LaneMin,
+    LaneMean,
+    LaneMax,
+}
+
+impl Column {
+    pub const ALL: [Self; 11] = [
+        Self::Name,
+        Self::Class,
+        Self::Share,
+        Self::Exclusive,
+        Self::Inclusive,
+        Self::Calls,
+        Self::PerCall,
+        Self::Longest,
+        Self::LaneMin,
+        Self::LaneMean,
+        Self::LaneMax,
+    ];
+
+    /// The stable name in JSON and CSV output, the heading, and what it means.
+    fn texts(self) -> [&'static str; 3] {
+        match self {
+            Self::Name => ["name", "Routine", "The routine, or what the time outside any routine was"],
+            Self::Class => ["class", "Class", "What the time was good for"],
+            Self::Share => ["share", "Share", "Exclusive time as a part of all time in the table"],
+            Self::Exclusive => ["exclusive_ns", "Exclusive", "Time in the routine itself, summed over lanes"],
+            Self::Inclusive => ["inclusive_ns", "Inclusive", "Time in the routine and all it calls, summed over lanes"],
+            Self::Calls => ["calls", "Calls", "Calls that lie in the period, wholly or in part"],
+            Self::PerCall => ["per_call_ns", "Per call", "Inclusive time divided by calls"],
+            Self::Longest => ["longest_call_ns", "Longest", "The longest single call"],
+            Self::LaneMin => ["lane_min_ns", "Lane min", "The least exclusive time on any lane"],
+            Self::LaneMean => ["lane_mean_ns", "Lane mean", "Exclusive time divided by the number of lanes"],
+            Self::LaneMax => ["lane_max_ns", "Lane max", "The most exclusive time on any lane"],
+        }
+    }
+
+    pub fn key(self) -> &'static str {
+        self.texts()[0]
+    }
+
+    pub fn title(self) -> &'static str {
+        self.texts()[1]
+    }
+
+    pub fn meaning(self) -> &'static str {
+        self.texts()[2]
+    }
+
+    pub fn is_text(self) -> bool {
+        matches!(self, Self::Name | Self::Class)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Value<'a> {
+    /// Idle time has no calls, for one.
+    Missing,
+    Text(&'a str),
+    Count(i64),
+    Time(Nanos),
+    Share(f64),
+}
+
+#[derive(Clone, Copy)]
+pub struct Table<'a> {
+    pub layer: &'a Layer,
+    pub profile: &'a Profile,
+}
+
+impl<'a> Table<'a> {
+    pub fn routine(self, row: &Row) -> &'a Routine {
+        self.layer.routine(row.routine)
+    }
+
+    /// The columns that have something to say.
+    pub fn columns(self) -> Vec<Column> {
+        let has_values = |&column: &Column| match column {
+            Column::LaneMin | Column::LaneMean | Column::LaneMax => self.profile.lanes.len() > 1,
+            Column::Calls | Column::PerCall | Column::Longest => {
+                self.profile.rows.iter().any(|row| self.value(row, column) != Value::Missing)
+            }
+            _ => true,
+        };
+        Column::ALL.into_iter().filter(has_values).collect()
+    }
+
+    pub fn value(self, row: &Row, column: Column) -> Value<'a> {
+        let routine = self.routine(row);
+        let calls = Some(row.totals.calls).filter(|_| self.layer.info.counts_calls && !routine.is_filler);
+        let time = |ns: Option<Nanos>| ns.map_or(Value::Missing, Value::Time);
+        match column {
+            Column::Name => Value::Text(&routine.name),
+            Column::Class => Value::Text(routine.class.id()),
+            Column::Share => Value::Share(self.profile.share(row)),
+            Column::Exclusive => Value::Time(row.totals.exclusive_ns),
+            Column::Inclusive => Value::Time(row.totals.inclusive_ns),
+            Column::Calls => calls.map_or(Value::Missing, Value::Count),
+            Column::PerCall => time(calls.and_then(|calls| row.totals.inclusive_ns.checked_div(calls))),
+            Column::Longest => time(row.longest_call_ns),
+            Column::LaneMin => Value::Time(row.lane_min_ns),
+            Column::LaneMean => Value::Time(self.profile.lane_mean_ns(row)),
+            Column::LaneMax => Value::Time(row.lane_max_ns),
+        }
+    }
+
+    /// A cell for people to read.
+    pub fn text(self, row: &Row, column: Column) -> String {
+        match self.value(row, column) {
+            Value::Missing => String::new(),
+            Value::Text(_) if column == Column::Class => self.routine(row).class.name().into(),
+            Value::Text(name) => names::full(name).into(),
+            Value::Count(count) => units::count(count.unsigned_abs()),
+            Value::Time(ns) => units::duration(ns),
+            Value::Share(share) => units::percent(share),
+        }
+    }
+
+    /// The rows whose name, class or group holds every word of `filter`, in any letter case, sorted.
+    pub fn arranged(self, filter: &str, column: Column, descending: bool) -> Vec<Row> {
+        let filter = filter.to_lowercase();
+        let matches = |row: &&Row| {
+            let Routine { name, class, group, .. } = self.routine(row);
+            let text = format!("{} {} {group}", names::full(name), class.name()).to_lowercase();
+            filter.split_whitespace().all(|word| text.contains(word))
+        };
+        let mut rows: Vec<Row> =
+            self.profile.rows.iter().filter(|row| filter.is_empty() || matches(row)).copied().collect();
+        if column == Column::Name {
+            rows.sort_by_cached_key(|row| self.text(row, column).to_lowercase());
+            if descending {
+                rows.reverse();
+            }
+        } else {
+            rows.sort_by(|one, other| {
+                let (low, high) = if descending { (other, one) } else { (one, other) };
+                self.value(low, column).partial_cmp(&self.value(high, column)).unwrap_or(std::cmp::Ordering::Equal)
+            });
+        }
+        rows
+    }
+}
+
+/// Writes rows with exact values and every column, as CSV or with another `delimiter`.
+pub fn write_delimited<'a>(
+    out: impl Write,
+    delimiter: u8,
+    rows: impl Iterator<Item = (Table<'a>, &'a Row)>,
+) -> std::io::Result<()> {
+    let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(out);
+    writer.write_record(["layer"].into_iter().chain(Column::ALL.map(Column::key)))?;
+    for (table, row) in rows {
+        writer.write_field(table.layer.info.id)?;
+        writer.write_record(Column::ALL.map(|column| match table.value(row, column) {
+            Value::Missing => String::new(),
+            // A spreadsheet would run such a name as a formula.
+            Value::Text(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => {
+                format!("'{}", names::printable(text))
+            }
+            Value::Text(text) => names::printable(text).into(),
+            Value::Count(number) | Value::Time(number) => number.to_string(),
+            Value::Share(share) => format!("{share:.6}"),
+        }))?;
+    }
+    writer.flush()
+}

@@ -1,0 +1,113 @@
+//! Stacked bars: the share of workers' time by class or routine, over time and over lanes.
+
+use std::sync::Arc;
+
+use raceway_core::query::{Buckets, LaneUsage, Profile, ZoomIndex};
+use raceway_core::{Class, ClassTimes, LaneId, LayerId, RoutineId, Run};
+
+use crate::names;
+use crate::palette::{Colour, Shade};
+use crate::scene::Scene;
+
+/// More than this cannot be told apart by colour.
+const STACKED_ROUTINES: usize = 10;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Band {
+    pub name: String,
+    pub colour: Colour,
+    /// By bucket, from 0 to 1.
+    pub shares: Vec<f32>,
+}
+
+/// Bands from the bottom up. Idle time is what they leave of each bar.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stack {
+    pub buckets: Buckets,
+    pub bands: Vec<Band>,
+}
+
+impl Stack {
+    pub fn by_class(scene: &Scene, lanes: &[LaneId], buckets: Buckets) -> Self {
+        let classes = Class::ALL.into_iter().filter(|&class| class != Class::Idle);
+        let legend = classes.map(|class| (class.name().into(), Shade::of(class).colour())).collect();
+        Self::new(&scene.index, legend, |category| scene.looks[category].shade.class as usize, lanes, buckets)
+    }
+
+    /// Categories whose band is past the legend's end are idle.
+    fn new(
+        index: &ZoomIndex,
+        legend: Vec<(String, Colour)>,
+        band_of: impl Fn(usize) -> usize,
+        lanes: &[LaneId],
+        buckets: Buckets,
+    ) -> Self {
+        let band = |(name, colour)| Band { name, colour, shares: vec![0.0; buckets.count()] };
+        let mut bands: Vec<_> = legend.into_iter().map(band).collect();
+        for (bucket, times) in index.innermost(lanes, buckets).iter().enumerate() {
+            let total = times.iter().sum::<f64>().max(1.0);
+            for (category, time) in times.iter().enumerate() {
+                if let Some(band) = bands.get_mut(band_of(category)) {
+                    band.shares[bucket] += (time / total) as f32;
+                }
+            }
+        }
+        bands.retain(|band| band.shares.iter().any(|&share| share > 0.0));
+        Self { buckets, bands }
+    }
+}
+
+/// Stacks a layer's largest routines, and the rest as one.
+#[derive(Debug)]
+pub struct RoutineStacker {
+    index: ZoomIndex,
+    legend: Vec<(String, Colour)>,
+}
+
+impl RoutineStacker {
+    /// `profile` ranks the routines. The `lit` one is at the bottom, however small it is.
+    pub fn new(run: Arc<Run>, layer: LayerId, shades: &[Shade], profile: &Profile, lit: Option<RoutineId>) -> Self {
+        let routines = &run.layer(layer).routines;
+        let is_drawn = |id: &RoutineId| routines[id.index()].class != Class::Idle;
+        let ranked = profile.rows.iter().map(|row| row.routine).filter(|&id| Some(id) != lit);
+        let mut stacked: Vec<_> = lit.into_iter().chain(ranked).filter(is_drawn).take(STACKED_ROUTINES).collect();
+        stacked.sort_by_key(|&id| (Some(id) != lit, routines[id.index()].class));
+
+        let (rest, idle) = (stacked.len(), stacked.len() + 1);
+        let band_of = |id| stacked.iter().position(|&own| own == id).unwrap_or(if is_drawn(&id) { rest } else { idle });
+        let categories = (0..routines.len() as u32).map(|id| band_of(RoutineId(id)) as u8).collect();
+        let named = stacked.iter().map(|id| (names::short(&routines[id.index()].name), shades[id.index()].colour()));
+        let legend = named.chain([("All other routines".into(), Colour::NEUTRAL.faded(0.7))]).collect();
+        Self { index: ZoomIndex::new(run, layer, categories), legend }
+    }
+
+    pub fn stack(&self, lanes: &[LaneId], buckets: Buckets) -> Stack {
+        Stack::new(&self.index, self.legend.clone(), |category| category, lanes, buckets)
+    }
+}
+
+/// Neighbouring lanes that share one bar.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LaneBar {
+    pub lanes: Vec<LaneId>,
+    pub times: ClassTimes,
+}
+
+/// A bar for each lane, or for as few neighbours as keeps the bars to `most`.
+pub fn lane_bars(lanes: &[LaneUsage], most: usize) -> Vec<LaneBar> {
+    let bar = |lanes: &[LaneUsage]| {
+        let mut times = ClassTimes::default();
+        lanes.iter().for_each(|usage| times.add_all(&usage.times));
+        LaneBar { lanes: lanes.iter().map(|usage| usage.lane).collect(), times }
+    };
+    lanes.chunks(lanes.len().div_ceil(most).max(1)).map(bar).collect()
+}
+
+/// The lanes in each of `steps` equal ranges of busy share.
+pub fn lanes_by_busy_share(lanes: &[LaneUsage], steps: usize) -> Vec<Vec<LaneId>> {
+    let mut ranges = vec![Vec::new(); steps];
+    for usage in lanes {
+        ranges[((usage.times.busy_share() * steps as f64) as usize).min(steps - 1)].push(usage.lane);
+    }
+    ranges
+}
