@@ -15,11 +15,7 @@ impl Axis {
     /// At most about `most` ticks, at round times from `origin`.
     pub fn new(range: TimeRange, origin: Nanos, most: usize) -> Self {
         let (start, end) = (range.start - origin, range.end - origin);
-        let least_step = (range.duration() / most.max(1) as Nanos).max(1);
-        let decade = 10i64.pow(least_step.ilog10());
-        let step = [1, 2, 5].into_iter().map(|m| decade.saturating_mul(m)).find(|&step| step >= least_step);
-        let step = step.unwrap_or(decade.saturating_mul(10));
-
+        let step = round_step(range.duration() / most.max(1) as Nanos);
         let base_step = 10i64.saturating_pow(range.duration().max(1).ilog10() + 1);
         let base = if end / step > 10_000 { start - start.rem_euclid(base_step) } else { 0 };
         let label = |time: Nanos| match (base, units::precise(time - base, end - base, step)) {
@@ -34,6 +30,12 @@ impl Axis {
             ticks: times.map(|time| (time + origin, label(time))).collect(),
         }
     }
+}
+
+/// The smallest of 1, 2, 5, 10, 20… that is at least `least`.
+pub fn round_step(least: i64) -> i64 {
+    let decade = 10i64.pow(least.max(1).ilog10());
+    [1, 2, 5, 10].into_iter().map(|factor| decade.saturating_mul(factor)).find(|&step| step >= least).unwrap_or(least)
 }
 
 #[cfg(test)]

@@ -9,8 +9,8 @@ use crate::names;
 use crate::picture::Strip;
 
 const GROUP_HEIGHT: f64 = 20.0;
-const LANE_HEIGHTS: (f64, f64) = (18.0, 44.0);
-const DEPTH_HEIGHTS: (f64, f64) = (16.0, 26.0);
+const LANE_HEIGHTS: (f64, f64) = (18.0, 56.0);
+const DEPTH_HEIGHTS: (f64, f64) = (15.0, 26.0);
 /// Between a lane's stack and the next row.
 const STACK_MARGIN: f64 = 5.0;
 /// A heat map averages neighbouring lanes rather than make its rows thinner than this.
@@ -71,18 +71,32 @@ impl Row {
         }
     }
 
+    /// The vertical extent of the strip that shows the spans of one depth.
+    pub fn extent_at(&self, shown_depth: u32) -> Range<f64> {
+        match self.kind {
+            RowKind::Lane { depth, is_expanded: true } => {
+                let height = (self.height - STACK_MARGIN) / f64::from(depth);
+                let top = self.top + 2.0 + f64::from(shown_depth) * height;
+                top..top + height - 1.0
+            }
+            _ => {
+                let margin = (self.height / 12.0).floor().min(3.0);
+                self.top + margin..self.top + self.height - margin
+            }
+        }
+    }
+
     /// The strips that reach into `visible`, each with its vertical extent.
     pub fn strips(&self, visible: &Range<f64>) -> Vec<(Strip, Range<f64>)> {
         match self.kind {
             RowKind::Group { is_collapsed: false, .. } => Vec::new(),
             RowKind::Lane { depth, is_expanded: true } => {
-                let height = (self.height - STACK_MARGIN) / f64::from(depth);
-                let depth_at = |y: f64| ((y - self.top) / height).clamp(0.0, depth.into());
+                let (top, height) = (self.extent_at(0).start, self.extent_at(1).start - self.extent_at(0).start);
+                let depth_at = |y: f64| ((y - top) / height).clamp(0.0, depth.into());
                 let depths = depth_at(visible.start) as u32..depth_at(visible.end).ceil() as u32;
-                let top = |depth: u32| self.top + f64::from(depth) * height;
-                depths.map(|depth| (Strip::Depth(self.first_lane(), depth), top(depth)..top(depth + 1))).collect()
+                depths.map(|depth| (Strip::Depth(self.first_lane(), depth), self.extent_at(depth))).collect()
             }
-            _ => vec![(Strip::Innermost(self.lanes.clone()), self.top..self.top + self.height)],
+            _ => vec![(Strip::Innermost(self.lanes.clone()), self.extent_at(0))],
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Names from a trace, made fit to show.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::path::Path;
 
 use raceway_core::{LaneId, LaneKind, Run};
@@ -66,6 +67,12 @@ pub fn lane(run: &Run, id: LaneId) -> String {
         Some(group) => group.clone(),
     };
     printable(&name).into()
+}
+
+/// One lane, or the first and last of several.
+pub fn lanes(run: &Run, lanes: Range<u32>) -> String {
+    let [first, last] = [lanes.start, lanes.end - 1].map(|id| lane(run, LaneId(id)));
+    if lanes.len() > 1 { format!("{first} to {last}") } else { first }
 }
 
 pub(crate) fn shares_group(run: &Run, id: LaneId) -> bool {

@@ -19,9 +19,10 @@ pub fn duration(ns: Nanos) -> String {
 pub fn precise(ns: Nanos, magnitude_ns: Nanos, resolution_ns: Nanos) -> String {
     let (unit, size) = TIME_UNITS.into_iter().find(|&(_, size)| magnitude_ns.abs() >= size).unwrap_or(TIME_UNITS[3]);
     let decimals = size.ilog10().saturating_sub(resolution_ns.max(1).ilog10()) as usize;
-    let fraction = format!("{:0width$}", ns.abs() % size, width = size.ilog10() as usize);
+    let rounded = ns.abs() + size / 10i64.pow(decimals as u32) / 2;
+    let fraction = format!("{:0width$}", rounded % size, width = size.ilog10() as usize);
     let (sign, point) = (if ns < 0 { "-" } else { "" }, if decimals > 0 { "." } else { "" });
-    format!("{sign}{}{point}{} {unit}", count((ns / size).unsigned_abs()), &fraction[..decimals])
+    format!("{sign}{}{point}{} {unit}", count((rounded / size) as u64), &fraction[..decimals])
 }
 
 /// The start and end of a range of `length_ns`, with enough digits to tell them apart.
@@ -88,6 +89,7 @@ mod tests {
         assert_eq!(precise(3_600_000_000_007, 3_600_000_000_007, 1), "3,600.000000007 s");
         assert_eq!(precise(500_000, 2_000_000, 500_000), "0.5 ms");
         assert_eq!(interval(1_500_000_000, 250_000), "1.500000 s to 1.500250 s");
+        assert_eq!(interval(0, 5_009_000_000), "0.00 s to 5.01 s");
     }
 
     #[test]

@@ -1,9 +1,10 @@
 //! Stacked bars: the share of workers' time by class or routine, over time and over lanes.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use raceway_core::query::{Buckets, LaneUsage, Profile, ZoomIndex};
-use raceway_core::{Class, ClassTimes, LaneId, LayerId, RoutineId, Run};
+use raceway_core::{Class, ClassTimes, LaneId, LayerId, RoutineId, Run, TimeRange};
 
 use crate::names;
 use crate::palette::{Colour, Shade};
@@ -27,7 +28,25 @@ pub struct Stack {
     pub bands: Vec<Band>,
 }
 
+/// One band's part of one bar.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Block {
+    pub range: TimeRange,
+    pub shares: Range<f32>,
+    pub colour: Colour,
+}
+
 impl Stack {
+    pub fn blocks(&self) -> impl Iterator<Item = Block> {
+        (0..self.buckets.count()).flat_map(move |bucket| {
+            self.bands.iter().filter(move |band| band.shares[bucket] > 0.0).scan(0.0, move |top, band| {
+                let shares = *top..*top + band.shares[bucket];
+                *top = shares.end;
+                Some(Block { range: self.buckets.range_of(bucket), shares, colour: band.colour })
+            })
+        })
+    }
+
     pub fn by_class(scene: &Scene, lanes: &[LaneId], buckets: Buckets) -> Self {
         let classes = Class::ALL.into_iter().filter(|&class| class != Class::Idle);
         let legend = classes.map(|class| (class.name().into(), Shade::of(class).colour())).collect();

@@ -1,1 +1,56 @@
-fn main() {}
+//! `raceway`: the window.
+
+#![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use eframe::egui::ViewportBuilder;
+use raceway::{Action, App, Example};
+
+/// Shows where the time of a parallel program went.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    /// Traces to open: a trace's file, any one of its files, or its folder
+    paths: Vec<PathBuf>,
+    /// Open a built-in example
+    #[arg(long)]
+    example: Option<Example>,
+}
+
+fn main() -> ExitCode {
+    let Arguments { paths, example } = Arguments::parse();
+    let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../../resources/icon.png"));
+    let viewport = ViewportBuilder::default()
+        .with_app_id("raceway")
+        .with_icon(icon.unwrap_or_default())
+        .with_inner_size([1440.0, 900.0])
+        .with_min_inner_size([900.0, 560.0])
+        .with_drag_and_drop(true);
+    let options =
+        eframe::NativeOptions { viewport, event_loop_builder: Some(Box::new(prefer_x11)), ..Default::default() };
+
+    let start = |creation: &eframe::CreationContext| {
+        let mut app = App::new(&creation.egui_ctx);
+        app.apply(Action::Open(paths));
+        example.into_iter().for_each(|example| app.apply(Action::OpenExample(example)));
+        Ok(Box::new(app) as Box<dyn eframe::App>)
+    };
+    match eframe::run_native("Raceway", options, Box::new(start)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: cannot open a window: {error}\nWithout a display, use `raceway-cli summary PATH`.");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// winit delivers no dropped files on native Wayland, but it does under XWayland.
+fn prefer_x11(_builder: &mut eframe::EventLoopBuilder<eframe::UserEvent>) {
+    #[cfg(target_os = "linux")]
+    if std::env::var_os("DISPLAY").is_some_and(|display| !display.is_empty()) {
+        winit::platform::x11::EventLoopBuilderExtX11::with_x11(_builder);
+    }
+}

@@ -32,6 +32,10 @@ impl Buckets {
         TimeRange::new(self.start_of(bucket), self.start_of(bucket + 1))
     }
 
+    pub fn holding(self, time: Nanos) -> Option<usize> {
+        self.range().contains(time).then(|| self.index_of(time))
+    }
+
     #[inline]
     pub(super) fn start_of(self, bucket: usize) -> Nanos {
         self.start + ((bucket as Nanos) << self.shift)

@@ -62,6 +62,8 @@ pub struct DecodedBlock {
     pub extent: Option<TimeRange>,
     /// The file offset at which the block stops making sense.
     pub corrupt_at: Option<u64>,
+    /// From GHC 9.2 on, the end marker is inside the last block.
+    pub has_end_marker: bool,
 }
 
 pub fn decode(bytes: &[u8], block: &Block, header: &Header) -> DecodedBlock {
@@ -102,6 +104,10 @@ impl Decoder<'_> {
                     _ = self.record(id, time, payload);
                 }
                 Err(Unreadable::EndsEarly) if block.is_cut => break,
+                Err(_) if bytes[offset..] == ids::END_OF_LOG.to_be_bytes() => {
+                    self.out.has_end_marker = true;
+                    break;
+                }
                 Err(_) => {
                     self.out.corrupt_at = Some(block.bytes.start + offset as u64);
                     break;

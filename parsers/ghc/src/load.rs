@@ -27,14 +27,14 @@ pub fn load(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<()
     // Building the layers takes about as long as decoding.
     progress.expect(2 * blocks.file_len);
     let (phases, mut phase_layer) = GcPhases::new();
-    let mut log = Log::default();
+    let mut log = Log { has_end_marker: blocks.has_end_marker, ..Log::default() };
     for batch in batches(&blocks.blocks) {
         let decoded = batch.par_iter().map_init(Vec::new, |buffer, block| read(path, block, &header, buffer, progress));
         log.add(batch, decoded.collect::<Result<_, _>>()?, phases);
     }
 
     warn_of_damage(path, &blocks, &log, run);
-    add_lanes(&mut log, !blocks.has_end_marker, run);
+    add_lanes(&mut log, run);
     log.extent.into_iter().for_each(|extent| run.cover(extent));
     let lane_count = log.caps.len();
     let (schedules, phase_tracks): (Vec<_>, Vec<_>) = log.caps.into_iter().map(|cap| cap.schedule.finish()).unzip();
@@ -96,7 +96,7 @@ fn read(
     Ok(decode(buffer, block, header))
 }
 
-fn add_lanes(log: &mut Log, is_cut: bool, run: &mut RunBuilder) {
+fn add_lanes(log: &mut Log, run: &mut RunBuilder) {
     let mut count = log.caps.len().max(log.statistics.declared_caps);
     if count == 0 {
         let sampled = log.details.time_samples.iter().filter_map(|sample| u16::try_from(sample.cap).ok());
@@ -106,7 +106,7 @@ fn add_lanes(log: &mut Log, is_cut: bool, run: &mut RunBuilder) {
     for (number, cap) in log.caps.iter_mut().enumerate() {
         let lane = run.add_lane(format!("Capability {number}"), LaneKind::Cpu, None);
         // Each capability's last buffer is written at exit.
-        if is_cut {
+        if !log.has_end_marker {
             cap.lose_records();
         }
         cap.unrecorded().for_each(|range| run.mark_unrecorded(lane, range));
@@ -115,7 +115,7 @@ fn add_lanes(log: &mut Log, is_cut: bool, run: &mut RunBuilder) {
 
 fn warn_of_damage(path: &Path, blocks: &Blocks, log: &Log, run: &mut RunBuilder) {
     let path = path.display();
-    if !blocks.has_end_marker {
+    if !log.has_end_marker {
         run.warn(format!(
             "{path} is cut off at byte {}: the program was killed or still runs, or the copy is incomplete. \
              Each capability shows as not recorded after its last record, and some may be missing.",

@@ -72,6 +72,7 @@ pub struct Log {
     pub statistics: Statistics,
     pub extent: Option<TimeRange>,
     pub corrupt_at: Vec<u64>,
+    pub has_end_marker: bool,
 }
 
 impl Log {
@@ -81,6 +82,7 @@ impl Log {
             let (extent, is_corrupt) = (decoded.extent, decoded.corrupt_at.is_some());
             self.extent = self.extent.into_iter().chain(extent).reduce(TimeRange::union);
             self.corrupt_at.extend(decoded.corrupt_at);
+            self.has_end_marker |= decoded.has_end_marker;
             let Some(cap) = block.cap.map(usize::from) else { continue };
             if extent.is_some() && cap >= self.caps.len() {
                 self.caps.resize_with(cap + 1, Cap::default);

@@ -47,17 +47,20 @@ pub fn is_shutdown(name: &str) -> bool {
 
 /// A region's group and class.
 pub fn classify(name: &str, paradigm: u8, role: u8) -> (&'static str, Class) {
-    let group = group_of(name, paradigm);
+    let is_artificial = role == 31;
+    // Score-P wraps a whole program in a region of its own, named after the executable, or "PARALLEL" in old versions.
+    let is_program = is_artificial && (paradigm == 6 && !name.contains("FLUSH") || name == "PARALLEL");
+    let group = if is_program { USER } else { group_of(name, paradigm) };
     let mentions = |words: &[&str]| words.iter().any(|word| name.to_ascii_lowercase().contains(word));
     // Barriers, a task wait, a thread wait, and the wait to get into a critical or ordered block.
     let has_waiting_role = matches!(role, 15 | 16 | 22 | 33) || group == "OpenMP" && matches!(role, 12 | 18);
     // A wrapper, a transfer, or the handling of memory: the host's calls to a device's library, but not its kernels.
     let is_library_call = matches!(role, 2 | 30 | 35..=37);
-    let is_artificial = role == 31;
 
     let class = match group {
         _ if is_start_up(name) || is_shutdown(name) => Class::Startup,
         _ if is_artificial && name.ends_with("IDLE") => Class::Idle,
+        _ if is_artificial && name == "MEASUREMENT OFF" => Class::Unknown,
         "MPI" | "SHMEM" | "GASPI" => Class::Waiting,
         _ if has_waiting_role => Class::Waiting,
         MEASUREMENT => Class::Overhead,
@@ -92,6 +95,8 @@ mod tests {
             ("!$omp for @barrier.c:9", 3, 3, ("OpenMP", Class::Useful)),
             ("pthread_mutex_lock", 1, 1, ("Pthread", Class::Waiting)),
             ("pthread_mutex_unlock", 1, 1, ("Pthread", Class::Overhead)),
+            ("a.out", 6, 31, ("User", Class::Useful)),
+            ("TRACE BUFFER FLUSH", 6, 31, ("Measurement", Class::Overhead)),
             ("wait_for_nothing", 2, 1, ("User", Class::Useful)),
         ] {
             assert_eq!(classify(name, paradigm, role), expected, "{name}");

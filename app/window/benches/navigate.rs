@@ -1,0 +1,96 @@
+//! Times the window's own work on a trace, without a display: `cargo bench --bench navigate -- PATH`.
+//!
+//! Frames are laid out and turned into triangles as for a 1600×1000 window at 60 Hz. What the GPU does is left out.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use eframe::egui::{Context, Event, Pos2, RawInput, Rect, pos2, vec2};
+use raceway::{Action, App, RunAction};
+use raceway_core::TimeRange;
+
+const FRAME: Duration = Duration::from_micros(16_667);
+
+struct Window {
+    context: Context,
+    app: App,
+}
+
+impl Window {
+    /// Returns the UI thread's time.
+    fn frame(&mut self) -> Duration {
+        let start = Instant::now();
+        let input = RawInput {
+            screen_rect: Some(Rect::from_min_size(Pos2::ZERO, vec2(1600.0, 1000.0))),
+            max_texture_side: Some(16384),
+            events: vec![Event::PointerMoved(pos2(700.0, 400.0))],
+            ..RawInput::default()
+        };
+        let mut output = self.context.run_ui(input, |ui| self.app.show(ui));
+        output.textures_delta.clear();
+        std::hint::black_box(self.context.tessellate(output.shapes, output.pixels_per_point));
+        start.elapsed()
+    }
+
+    /// Draws a frame whenever all jobs have ended, until that starts no more.
+    fn settle(&mut self) {
+        loop {
+            self.frame();
+            if !self.app.is_busy() {
+                return;
+            }
+            while self.app.is_busy() {
+                std::thread::sleep(Duration::from_micros(500));
+            }
+        }
+    }
+
+    fn time_until_settled(&mut self, action: impl Into<Action>) -> Duration {
+        let start = Instant::now();
+        self.app.apply(action.into());
+        self.settle();
+        start.elapsed()
+    }
+}
+
+/// Zooms in by a factor of a million and out again, with pans and selections on the way.
+fn script(step: usize, view: TimeRange) -> RunAction {
+    match step % 8 {
+        0 => RunAction::SelectRange(Some(TimeRange::new(
+            view.start + view.duration() / 5,
+            view.end - view.duration() / 3,
+        ))),
+        1 | 2 => RunAction::Pan(if step % 64 < 32 { 0.03 } else { -0.03 }),
+        _ => RunAction::Zoom(if step < 240 { 1.1 } else { 1.0 / 1.1 }, 0.4),
+    }
+}
+
+fn report(what: &str, mut times: Vec<Duration>) {
+    times.sort();
+    println!("{what}: median {:.1?}, 99th percentile {:.1?}", times[times.len() / 2], times[times.len() * 99 / 100]);
+}
+
+fn main() {
+    let Some(path) = std::env::args_os().skip(1).find(|argument| argument != "--bench").map(PathBuf::from) else {
+        return println!("usage: cargo bench --bench navigate -- ABSOLUTE_PATH");
+    };
+    let context = Context::default();
+    let mut window = Window { app: App::new(&context), context };
+    window.frame();
+    let opening = window.time_until_settled(Action::Open(vec![path]));
+    let view = |window: &Window| window.app.focus().expect("the path holds one run that loads").viewport.range();
+    view(&window);
+    println!("from opening to every view drawn: {opening:.0?}");
+
+    let frames = (0..480).map(|step| {
+        window.app.apply(script(step, view(&window)).into());
+        let time = window.frame();
+        std::thread::sleep(FRAME.saturating_sub(time));
+        time
+    });
+    report("UI thread, per frame", frames.collect());
+
+    window.time_until_settled(RunAction::FitAll);
+    let delays = (0..480).map(|step| window.time_until_settled(script(step, view(&window))));
+    report("from an action to every view up to date", delays.collect());
+}

@@ -1,0 +1,55 @@
+//! Small traces that are built into the program.
+
+use std::io;
+use std::path::PathBuf;
+
+use include_dir::{Dir, include_dir};
+use tempfile::TempDir;
+
+static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../resources/examples");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Example {
+    Mpi,
+    Haskell,
+    Charm,
+}
+
+impl Example {
+    pub const ALL: [Self; 3] = [Self::Mpi, Self::Haskell, Self::Charm];
+
+    /// Its folder, its title and a description.
+    fn texts(self) -> [&'static str; 3] {
+        match self {
+            Self::Mpi => ["mpi", "MPI solver", "OTF2 trace of a simulated solver on 4 ranks"],
+            Self::Haskell => ["haskell", "Haskell pipeline", "GHC eventlog of 6 workers on 4 capabilities"],
+            Self::Charm => ["charm", "Charm++ stencil", "Summary of a 3D stencil on 4 processors"],
+        }
+    }
+
+    pub fn title(self) -> &'static str {
+        self.texts()[1]
+    }
+
+    pub fn description(self) -> &'static str {
+        self.texts()[2]
+    }
+}
+
+/// The examples as files, so that they load like any other trace. They are deleted when this is dropped.
+#[derive(Default)]
+pub struct ExampleFiles(Option<TempDir>);
+
+impl ExampleFiles {
+    pub fn path(&mut self, example: Example) -> io::Result<PathBuf> {
+        let folder = match self.0.take() {
+            Some(folder) => folder,
+            None => {
+                let folder = TempDir::with_prefix("raceway-examples-")?;
+                FILES.extract(&folder)?;
+                folder
+            }
+        };
+        Ok(self.0.insert(folder).path().join(example.texts()[0]))
+    }
+}

@@ -1,0 +1,156 @@
+//! Work that must not hold up a frame.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::time::{Duration, Instant};
+
+use eframe::egui;
+
+/// A query that was this quick last time is waited for, so that a small run never shows a stale frame.
+const WORTH_WAITING_FOR: Duration = Duration::from_micros(1500);
+
+/// Starts jobs, and repaints the window when one ends.
+#[derive(Clone)]
+pub struct Jobs {
+    context: egui::Context,
+    running: Arc<AtomicUsize>,
+}
+
+impl Jobs {
+    pub fn new(context: &egui::Context) -> Self {
+        Self { context: context.clone(), running: Arc::default() }
+    }
+
+    pub fn any_running(&self) -> bool {
+        self.running.load(SeqCst) > 0
+    }
+
+    pub fn start<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Job<T> {
+        let (sender, receiver) = channel();
+        self.running.fetch_add(1, SeqCst);
+        let ending = Ending(self.clone());
+        std::thread::spawn(move || {
+            // Declared in this order, the channel closes before the repaint, even if the work panics.
+            let _ending = ending;
+            let sender = sender;
+            _ = sender.send(work());
+        });
+        Job(receiver)
+    }
+}
+
+struct Ending(Jobs);
+
+impl Drop for Ending {
+    fn drop(&mut self) {
+        self.0.context.request_repaint();
+        self.0.running.fetch_sub(1, SeqCst);
+    }
+}
+
+pub struct Job<T>(Receiver<T>);
+
+/// The job's thread panicked, which is a bug in Raceway.
+pub struct Crashed;
+
+impl<T> Job<T> {
+    /// `None` while it runs.
+    pub fn outcome(&self) -> Option<Result<T, Crashed>> {
+        self.outcome_within(Duration::ZERO)
+    }
+
+    fn outcome_within(&self, patience: Duration) -> Option<Result<T, Crashed>> {
+        match self.0.recv_timeout(patience) {
+            Err(RecvTimeoutError::Timeout) => None,
+            outcome => Some(outcome.map_err(|_| Crashed)),
+        }
+    }
+}
+
+/// The answer to a question that changes as the user works. At most one job runs, always for the newest question.
+pub struct Query<K, V> {
+    running: Option<(K, Job<(V, Duration)>)>,
+    answered: Option<(K, Option<Arc<V>>)>,
+    is_slow: bool,
+}
+
+impl<K, V> Default for Query<K, V> {
+    fn default() -> Self {
+        Self { running: None, answered: None, is_slow: false }
+    }
+}
+
+impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> Query<K, V> {
+    /// The latest answer, which may be to an earlier question.
+    pub fn ask(&mut self, jobs: &Jobs, question: K, work: impl FnOnce(K) -> V + Send + 'static) -> Option<Arc<V>> {
+        self.collect(Duration::ZERO);
+        if self.running.is_none() && self.answered.as_ref().is_none_or(|(answered, _)| *answered != question) {
+            let asked = question.clone();
+            let job = jobs.start(move || {
+                let start = Instant::now();
+                (work(asked), start.elapsed())
+            });
+            self.running = Some((question, job));
+            self.collect(if self.is_slow { Duration::ZERO } else { WORTH_WAITING_FOR });
+        }
+        self.answered.as_ref()?.1.clone()
+    }
+
+    fn collect(&mut self, patience: Duration) {
+        if let Some(outcome) = self.running.as_ref().and_then(|(_, job)| job.outcome_within(patience)) {
+            self.is_slow = outcome.as_ref().is_ok_and(|&(_, time)| time > WORTH_WAITING_FOR);
+            self.answered = self.running.take().map(|(question, _)| (question, outcome.ok().map(|(v, _)| Arc::new(v))));
+        }
+    }
+}
+
+/// A value that is quick enough to make within a frame, but not in every frame.
+pub struct Memo<K, V>(Option<(K, V)>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<K: PartialEq, V> Memo<K, V> {
+    pub fn get(&mut self, key: K, make: impl FnOnce(&K) -> V) -> &V {
+        self.0.take_if(|(known, _)| *known != key);
+        let (_, value) = self.0.get_or_insert_with(|| {
+            let value = make(&key);
+            (key, value)
+        });
+        value
+    }
+}
+
+/// A shared value as part of a question: equal only to itself, and so cheap to compare.
+#[derive(Debug)]
+pub struct Same<T>(pub Arc<T>);
+
+impl<T> Clone for Same<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> PartialEq for Same<T> {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl<T> std::ops::Deref for Same<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T> Same<T> {
+    pub fn new(value: T) -> Self {
+        Self(Arc::new(value))
+    }
+}

@@ -1,0 +1,75 @@
+//! The window with nothing open, and files being dropped on it.
+
+use eframe::egui::{self, Align, Align2, Button, CentralPanel, Id, LayerId, Layout, Order, Rect, RichText, Stroke};
+use eframe::egui::{StrokeKind, Ui, UiBuilder, vec2};
+
+use crate::action::{Action, Actions};
+use crate::{Example, theme};
+
+const PAGE_WIDTH: f32 = 540.0;
+
+/// A column in the middle of the window.
+pub fn page(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
+    CentralPanel::default().show(ui, |ui| {
+        let room = ui.max_rect();
+        let top = room.top() + (room.height() - 460.0).max(0.0) * 0.4;
+        let column = Rect::from_x_y_ranges(
+            room.center().x - PAGE_WIDTH / 2.0..=room.center().x + PAGE_WIDTH / 2.0,
+            top..=room.bottom(),
+        );
+        ui.scope_builder(UiBuilder::new().max_rect(column).layout(Layout::top_down(Align::Center)), contents);
+    });
+}
+
+pub fn welcome(ui: &mut Ui, actions: &mut Actions) {
+    page(ui, |ui| {
+        ui.label(RichText::new("Raceway").font(theme::bold(30.0)));
+        ui.weak("See where the time of a parallel program went.");
+        ui.add_space(20.0);
+        drop_zone(ui, actions);
+        ui.add_space(20.0);
+        ui.weak("Or look at an example");
+        ui.spacing_mut().button_padding.x = 14.0;
+        for example in Example::ALL {
+            let button = Button::new(example.title()).right_text(RichText::new(example.description()).weak());
+            if ui.add_sized([PAGE_WIDTH, 34.0], button).clicked() {
+                actions.send(Action::OpenExample(example));
+            }
+        }
+    });
+}
+
+fn drop_zone(ui: &mut Ui, actions: &mut Actions) {
+    const BUTTON: egui::Vec2 = vec2(130.0, 30.0);
+    let colours = theme::colours(ui);
+    let frame = egui::Frame::new().fill(colours.canvas).stroke((1.0, colours.line)).corner_radius(10).inner_margin(32);
+    frame.show(ui, |ui| {
+        ui.label(RichText::new("Drop a trace or its folder here").font(theme::bold(16.0)));
+        let formats: Vec<_> = raceway_formats::FORMATS.iter().map(|format| format.name()).collect();
+        ui.weak(formats.join("  ·  "));
+        ui.add_space(14.0);
+        ui.horizontal(|ui| {
+            ui.add_space((ui.available_width() - 2.0 * BUTTON.x - ui.spacing().item_spacing.x) / 2.0);
+            for command in super::commands::opening() {
+                if ui.add_sized(BUTTON, Button::new(command.name)).clicked() {
+                    actions.send(command.action);
+                }
+            }
+        });
+    });
+}
+
+/// Opens what is dropped anywhere on the window, and says so while it hovers.
+pub fn drop_target(ui: &Ui, actions: &mut Actions) {
+    let dropped: Vec<_> = ui.input(|input| input.raw.dropped_files.iter().map(|file| file.path().into()).collect());
+    if !dropped.is_empty() {
+        actions.send(Action::Open(dropped));
+    }
+    if ui.input(|input| !input.raw.hovered_files.is_empty()) {
+        let (colours, window) = (theme::colours(ui), ui.content_rect());
+        let painter = ui.ctx().layer_painter(LayerId::new(Order::Foreground, Id::unique("drop")));
+        painter.rect_filled(window, 0, colours.canvas.gamma_multiply(0.88));
+        painter.rect_stroke(window.shrink(14.0), 12, Stroke::new(2.0, colours.accent), StrokeKind::Inside);
+        painter.text(window.center(), Align2::CENTER_CENTER, "Drop to open", theme::bold(24.0), colours.text);
+    }
+}

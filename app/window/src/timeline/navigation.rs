@@ -1,0 +1,70 @@
+//! Zooming, panning and selecting a range with the mouse and the keys.
+
+use eframe::egui::{CursorIcon, Key, PointerButton, Response, Ui};
+use raceway_core::{Nanos, TimeRange};
+
+use super::Scale;
+use crate::action::{Actions, RunAction};
+
+/// A key acts at once as if held this many seconds, so that a tap does something.
+const TAP: f64 = 0.1;
+const DOUBLINGS_PER_SECOND: f64 = 5.0;
+const WIDTHS_PER_SECOND: f64 = 1.2;
+
+#[derive(Default)]
+pub struct Navigation {
+    /// Where the range that is being dragged out began.
+    anchor: Option<Nanos>,
+}
+
+impl Navigation {
+    pub fn handle(&mut self, ui: &Ui, response: &Response, scale: Scale, actions: &mut Actions) {
+        let pointer = response.hover_pos().map_or(0.5, |pointer| scale.position(pointer.x));
+        let widths = |points: f32| f64::from(-points / scale.across.span());
+        let (mut zoom, mut pan) = (1.0, 0.0);
+        if response.contains_pointer() {
+            zoom *= f64::from(ui.input(|input| input.zoom_delta()));
+            pan += widths(ui.input(|input| input.smooth_scroll_delta.x));
+        }
+        if !ui.text_edit_focused() {
+            zoom *= (DOUBLINGS_PER_SECOND * (held(ui, Key::W) - held(ui, Key::S))).exp2();
+            pan += WIDTHS_PER_SECOND * (held(ui, Key::D) - held(ui, Key::A));
+        }
+
+        if response.drag_started() {
+            let selects = response.dragged_by(PointerButton::Primary) && !ui.input(|input| input.modifiers.shift);
+            self.anchor =
+                ui.input(|input| input.pointer.press_origin()).filter(|_| selects).map(|at| scale.time_at(at.x));
+        }
+        match self.anchor.zip(response.interact_pointer_pos()) {
+            _ if !response.dragged() && !response.drag_stopped() => {}
+            Some((anchor, pointer)) => {
+                let end = scale.time_at(scale.across.clamp(pointer.x));
+                actions.send(RunAction::SelectRange(Some(TimeRange::between(anchor, end))));
+            }
+            None => {
+                ui.set_cursor_icon(CursorIcon::Grabbing);
+                pan += widths(response.drag_delta().x);
+            }
+        }
+
+        if zoom != 1.0 {
+            actions.send(RunAction::Zoom(zoom, pointer));
+        }
+        if pan != 0.0 {
+            actions.send(RunAction::Pan(pan));
+        }
+    }
+}
+
+/// For how many seconds of this frame a key counts.
+fn held(ui: &Ui, wanted: Key) -> f64 {
+    ui.input(|input| {
+        let is_tap = |event: &&_| matches!(event, eframe::egui::Event::Key { key, pressed: true, repeat: false, .. } if *key == wanted);
+        match input.events.iter().filter(is_tap).count() {
+            _ if input.modifiers.command => 0.0,
+            0 if input.key_down(wanted) => f64::from(input.stable_dt).min(TAP),
+            taps => taps as f64 * TAP,
+        }
+    })
+}

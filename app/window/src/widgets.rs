@@ -1,0 +1,119 @@
+//! Small pieces that several views share.
+
+use eframe::egui::{self, Align, Align2, Color32, FontId, Layout, Painter, Rect, Response, Sense, Stroke, StrokeKind};
+use eframe::egui::{Ui, WidgetInfo, accesskit::Role, pos2, vec2};
+use egui_plot::{Bar, Plot};
+use raceway_core::{Class, ClassTimes, LaneId, Run, TimeRange};
+use raceway_view::palette::{Colour, Shade};
+use raceway_view::{names, units};
+
+use crate::theme::{self, color32};
+
+/// A row of controls on one middle line.
+pub fn bar_row(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
+    ui.allocate_ui_with_layout(vec2(ui.available_width(), 24.0), Layout::left_to_right(Align::Center), contents);
+}
+
+/// Buttons side by side, of which one is on. Returns the one that was clicked.
+pub fn switch<T: Copy + PartialEq>(ui: &mut Ui, current: T, choices: &[(T, &str)]) -> Option<T> {
+    let frame = egui::Frame::new().fill(theme::colours(ui).canvas).corner_radius(4);
+    let buttons = |ui: &mut Ui| {
+        ui.spacing_mut().item_spacing.x = 1.0;
+        let clicked = choices.iter().filter(|(value, name)| ui.selectable_label(*value == current, *name).clicked());
+        clicked.fold(None, |_, (value, _)| Some(*value))
+    };
+    frame.show(ui, |ui| ui.horizontal(buttons).inner).inner
+}
+
+/// A square of colour. Idle time, which has none, gets an outline.
+pub fn swatch(ui: &mut Ui, colour: Colour) {
+    let (rect, _) = ui.allocate_exact_size(vec2(10.0, 10.0), Sense::hover());
+    let outline = if colour.opacity() < 1.0 { Stroke::new(1.0, theme::colours(ui).weak_text) } else { Stroke::NONE };
+    ui.painter().rect(rect, 2, color32(colour), outline, StrokeKind::Inside);
+}
+
+/// A label on the left, cut short if need be, and a value on the right.
+pub fn pair(ui: &mut Ui, colour: Option<Colour>, label: &str, value: &str) -> Response {
+    let row = ui.horizontal(|ui| {
+        colour.into_iter().for_each(|colour| swatch(ui, colour));
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            ui.label(value);
+            let label = if colour.is_some() { egui::RichText::new(label) } else { egui::RichText::new(label).weak() };
+            ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(egui::Label::new(label).truncate()));
+        });
+    });
+    row.response
+}
+
+/// A line for each class that has any time.
+pub fn class_shares(ui: &mut Ui, times: &ClassTimes) {
+    for class in Class::ALL.into_iter().filter(|&class| times[class] > 0) {
+        let share = units::percent(times.share(class));
+        pair(ui, Some(Shade::of(class).colour()), class.name(), &share).on_hover_text(class.meaning());
+    }
+}
+
+/// Shows `contents` beside the pointer at once.
+pub fn tooltip(response: &Response, contents: impl FnOnce(&mut Ui)) {
+    let anchor = egui::PopupAnchor::Pointer;
+    let tooltip = egui::Tooltip::always_open(response.ctx.clone(), response.layer_id, response.id, anchor);
+    tooltip.gap(14.0).show(|ui| {
+        ui.set_width(280.0);
+        ui.spacing_mut().item_spacing.y = 1.0;
+        contents(ui);
+    });
+}
+
+/// Makes a painted area react to the pointer, under a name for screen readers.
+pub fn area(ui: &Ui, rect: Rect, name: &str, sense: Sense) -> Response {
+    let response = ui.interact(rect, ui.scope_id().with(name), sense);
+    response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, name));
+    response
+}
+
+/// Paints as much of `text` as fits `rect`.
+///
+/// Cutting it by characters gives few different texts, which egui then keeps laid out while the user zooms.
+pub fn fitted_text(painter: &Painter, rect: Rect, align: Align, text: &str, font: FontId, colour: Color32) {
+    let mut fitting = (rect.width() / (0.42 * font.size)) as usize;
+    // A stump of a few letters says nothing.
+    while fitting >= text.chars().count().clamp(1, 4) {
+        let cut = text.char_indices().nth(fitting).map(|(end, _)| format!("{}…", text[..end].trim_end()));
+        let galley = painter.layout_no_wrap(cut.unwrap_or_else(|| text.into()), font.clone(), Color32::PLACEHOLDER);
+        if galley.size().x <= rect.width() {
+            let place = Align2([align, Align::Center]).align_size_within_rect(galley.size(), rect);
+            return painter.galley(place.min, galley, colour);
+        }
+        let shown = fitting.min(text.chars().count());
+        fitting = ((shown as f32 * rect.width() / galley.size().x) as usize).saturating_sub(1);
+    }
+}
+
+/// A small triangle that points down, right or up.
+pub fn triangle(painter: &Painter, centre: egui::Pos2, direction: egui::Vec2, colour: Color32) {
+    let corners =
+        [direction * 3.0, direction.rot90() * 4.0 - direction * 2.0, direction.rot90() * -4.0 - direction * 2.0];
+    let corners = corners.map(|corner| pos2(centre.x + corner.x, centre.y + corner.y));
+    painter.add(egui::Shape::convex_polygon(corners.into(), colour, Stroke::NONE));
+}
+
+/// A chart whose bounds are set by its caller alone.
+pub fn fixed_plot<'a>(id: impl egui::AsIdSalt) -> Plot<'a> {
+    let plot = Plot::new(id).allow_drag(false).allow_zoom(false).allow_scroll(false).allow_boxed_zoom(false);
+    let plot = plot.allow_double_click_reset(false).allow_axis_zoom_drag(false).show_background(false);
+    plot.show_x(false).show_y(false).show_crosshair(false).min_size(vec2(8.0, 8.0))
+}
+
+/// A bar of a chart, from `base` up.
+pub fn bar(across: std::ops::Range<f64>, base: f64, height: f64, colour: Colour) -> Bar {
+    let bar = Bar::new(across.start.midpoint(across.end), height).width(across.end - across.start);
+    bar.base_offset(base).fill(color32(colour)).stroke(Stroke::NONE)
+}
+
+/// Where a span is and how long it lasts.
+pub fn span_facts(ui: &mut Ui, run: &Run, lane: LaneId, range: TimeRange) {
+    let start = range.start - run.origin();
+    pair(ui, None, "Duration", &units::duration(range.duration()));
+    pair(ui, None, "Start", &units::precise(start, start, range.duration() / 1000));
+    pair(ui, None, "Lane", &names::lane(run, lane));
+}
