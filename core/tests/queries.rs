@@ -59,7 +59,7 @@ fn random_calls(mut state: u64, edges: usize, mut time: Nanos, track: &mut Track
             track.enter(time, routine);
         } else if let Some(call) = stack.pop() {
             calls[call].span.range.end = time;
-            track.leave(time, calls[call].span.routine, 0);
+            track.enter_or_leave(time, calls[call].span.routine, 0, false);
         }
         edge += 1;
     }
@@ -207,8 +207,8 @@ fn spans_that_do_not_nest_are_repaired() {
     let (mut layer, mut track) = (layer_with_routines(), TrackBuilder::default());
     track.enter(0, a);
     track.enter(10, b);
-    track.leave(15, c, 0);
-    track.leave(20, a, 0);
+    track.enter_or_leave(15, c, 0, false);
+    track.enter_or_leave(20, a, 0, false);
     track.enter(30, c);
     assert_eq!(track.close(35), Repairs { implicit_leaves: 1, stray_leaves: 1, unclosed_enters: 1 });
     layer.set_track(LaneId(0), track.finish());

@@ -32,23 +32,14 @@ impl Window {
         start.elapsed()
     }
 
-    /// Draws a frame whenever all jobs have ended, until that starts no more.
-    fn settle(&mut self) {
-        loop {
-            self.frame();
-            if !self.app.is_busy() {
-                return;
-            }
-            while self.app.is_busy() {
-                std::thread::sleep(Duration::from_micros(500));
-            }
-        }
-    }
-
     fn time_until_settled(&mut self, action: impl Into<Action>) -> Duration {
         let start = Instant::now();
         self.app.apply(action.into());
-        self.settle();
+        self.frame();
+        while self.app.is_busy() {
+            std::thread::sleep(FRAME / 4);
+            self.frame();
+        }
         start.elapsed()
     }
 }

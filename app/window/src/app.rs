@@ -40,7 +40,7 @@ impl App {
 
     /// Whether a load or a query is still to be answered.
     pub fn is_busy(&self) -> bool {
-        self.jobs.any_running()
+        self.jobs.are_pending()
     }
 
     /// The run in the active tab, and what is selected in it.
@@ -53,6 +53,7 @@ impl App {
 
     /// Draws one frame, and does what the user asked for in it.
     pub fn show(&mut self, ui: &mut Ui) {
+        self.jobs.begin_frame();
         let mut actions = Actions::default();
         if let Some(picked) = self.dialog.as_ref().and_then(Job::outcome) {
             self.dialog = None;

@@ -1,7 +1,7 @@
 //! Work that must not hold up a frame.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
@@ -15,15 +15,22 @@ const WORTH_WAITING_FOR: Duration = Duration::from_micros(1500);
 pub struct Jobs {
     context: egui::Context,
     running: Arc<AtomicUsize>,
+    /// Whether a job has ended since the last frame began.
+    has_news: Arc<AtomicBool>,
 }
 
 impl Jobs {
     pub fn new(context: &egui::Context) -> Self {
-        Self { context: context.clone(), running: Arc::default() }
+        Self { context: context.clone(), running: Arc::default(), has_news: Arc::default() }
     }
 
-    pub fn any_running(&self) -> bool {
-        self.running.load(SeqCst) > 0
+    pub fn begin_frame(&self) {
+        self.has_news.store(false, SeqCst);
+    }
+
+    /// Whether any job runs, or has an outcome that no frame has shown yet.
+    pub fn are_pending(&self) -> bool {
+        self.running.load(SeqCst) > 0 || self.has_news.load(SeqCst)
     }
 
     pub fn start<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Job<T> {
@@ -44,6 +51,7 @@ struct Ending(Jobs);
 
 impl Drop for Ending {
     fn drop(&mut self) {
+        self.0.has_news.store(true, SeqCst);
         self.0.context.request_repaint();
         self.0.running.fetch_sub(1, SeqCst);
     }

@@ -26,10 +26,20 @@ impl Repairs {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Frame {
-    routine: RoutineId,
-    key: u32,
+/// A routine and a key, as one word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Frame(u64);
+
+impl Frame {
+    const NONE: Self = Self::new(RoutineId::GAP, 0);
+
+    const fn new(routine: RoutineId, key: u32) -> Self {
+        Self((key as u64) << 32 | routine.0 as u64)
+    }
+
+    fn routine(self) -> RoutineId {
+        RoutineId(self.0 as u32)
+    }
 }
 
 /// Turns one lane's enters and leaves into a [`Track`]. An edge earlier than the one before it takes that one's time.
@@ -38,7 +48,9 @@ struct Frame {
 #[derive(Debug)]
 pub struct TrackBuilder {
     track: Track,
+    /// `Frame::NONE`, the open spans up to index `depth`, and at least one spare place.
     stack: Vec<Frame>,
+    depth: usize,
     /// By routine: how many of its spans are open.
     open: Vec<u32>,
     now: Nanos,
@@ -46,8 +58,9 @@ pub struct TrackBuilder {
 
     times: [Nanos; BLOCK_LEN],
     codes: [i64; BLOCK_LEN],
+    depths: [i32; BLOCK_LEN],
     pending: usize,
-    nesting: Nesting,
+    depth_before_block: u32,
 
     chapter: Tally,
     last_tallied: (Nanos, RoutineId),
@@ -57,14 +70,16 @@ impl Default for TrackBuilder {
     fn default() -> Self {
         Self {
             track: Track::default(),
-            stack: Vec::new(),
+            stack: vec![Frame::NONE; 2],
+            depth: 0,
             open: Vec::new(),
             now: -TIME_LIMIT,
             repairs: Repairs::default(),
             times: [0; BLOCK_LEN],
             codes: [0; BLOCK_LEN],
             pending: 0,
-            nesting: Nesting::default(),
+            depths: [0; BLOCK_LEN],
+            depth_before_block: 0,
             chapter: Tally::default(),
             last_tallied: (0, RoutineId::GAP),
         }
@@ -72,44 +87,40 @@ impl Default for TrackBuilder {
 }
 
 impl TrackBuilder {
-    pub fn depth(&self) -> usize {
-        self.stack.len()
-    }
-
     /// Begins a call.
     #[inline]
     pub fn enter(&mut self, time: Nanos, routine: RoutineId) {
-        self.push(time, Frame { routine, key: 0 }, true);
+        self.add_edge(time, Frame::new(routine, 0), true, true);
     }
 
     /// Begins a span that continues an earlier call.
     #[inline]
     pub fn resume(&mut self, time: Nanos, routine: RoutineId) {
-        self.push(time, Frame { routine, key: 0 }, false);
+        self.add_edge(time, Frame::new(routine, 0), true, false);
     }
 
-    /// Begins a call that `leave` will name by the same `key`: several ids of a trace can be one routine.
-    #[inline]
-    pub fn enter_keyed(&mut self, time: Nanos, routine: RoutineId, key: u32) {
-        self.push(time, Frame { routine, key }, true);
-    }
-
-    /// Ends the innermost open span with this routine and key, and every span inside it.
-    #[inline]
-    pub fn leave(&mut self, time: Nanos, routine: RoutineId, key: u32) {
-        match self.stack.last() {
-            Some(top) if top.routine == routine && top.key == key => self.pop(time),
-            _ => self.leave_buried(time, routine, key),
+    /// Begins a call, or ends the innermost open one with this routine and key and every span inside it.
+    ///
+    /// The key tells apart several ids of a trace that are one routine.
+    #[inline(always)]
+    pub fn enter_or_leave(&mut self, time: Nanos, routine: RoutineId, key: u32, enters: bool) {
+        let frame = Frame::new(routine, key);
+        // Which of the two comes next is as good as random, so the usual case of both is one predictable branch: an
+        // enter compares the frame with itself, a leave with the top of the stack.
+        self.stack[self.depth + 1] = frame;
+        if self.stack[self.depth + usize::from(enters)] == frame {
+            self.add_edge(time, frame, enters, enters);
+        } else {
+            self.leave_buried(time, frame);
         }
     }
 
     #[cold]
-    fn leave_buried(&mut self, time: Nanos, routine: RoutineId, key: u32) {
-        let is_open = self.open.get(routine.index()).is_some_and(|&count| count > 0);
-        let find = || self.stack.iter().rposition(|frame| frame.routine == routine && frame.key == key);
-        match is_open.then(find).flatten() {
+    fn leave_buried(&mut self, time: Nanos, frame: Frame) {
+        let is_open = self.open.get(frame.routine().index()).is_some_and(|&count| count > 0);
+        match is_open.then(|| self.stack[1..=self.depth].iter().rposition(|&open| open == frame)).flatten() {
             Some(depth) => {
-                self.repairs.implicit_leaves += (self.depth() - depth - 1) as u64;
+                self.repairs.implicit_leaves += (self.depth - depth - 1) as u64;
                 self.leave_to(time, depth);
             }
             None => self.repairs.stray_leaves += 1,
@@ -119,7 +130,7 @@ impl TrackBuilder {
     /// Ends spans until `depth` are open.
     #[inline]
     pub fn leave_to(&mut self, time: Nanos, depth: usize) {
-        while self.depth() > depth {
+        while self.depth > depth {
             self.pop(time);
         }
     }
@@ -132,7 +143,7 @@ impl TrackBuilder {
 
     /// Ends the spans that are still open at `time`, as a repair, and returns all repairs so far.
     pub fn close(&mut self, time: Nanos) -> Repairs {
-        self.repairs.unclosed_enters += self.depth() as u64;
+        self.repairs.unclosed_enters += self.depth as u64;
         self.leave_to(time, 0);
         self.repairs
     }
@@ -151,39 +162,37 @@ impl TrackBuilder {
     }
 
     #[inline(always)]
-    fn push(&mut self, time: Nanos, frame: Frame, is_call: bool) {
-        if frame.routine.index() >= self.open.len() {
-            self.open.resize(frame.routine.index() + 1, 0);
-        }
-        let open = &mut self.open[frame.routine.index()];
-        *open += 1;
-        let code = Code::new(frame.routine, true, *open == 1, is_call);
-        self.stack.push(frame);
-        self.track.max_depth = self.track.max_depth.max(self.depth() as u32);
-        self.add_edge(time, code);
-    }
-
-    #[inline(always)]
     fn pop(&mut self, time: Nanos) {
-        let Some(frame) = self.stack.pop() else { return };
-        let open = &mut self.open[frame.routine.index()];
-        *open -= 1;
-        let top = self.stack.last().map_or(RoutineId::GAP, |parent| parent.routine);
-        let code = Code::new(top, false, *open == 0, false);
-        self.nesting.least_depth = self.nesting.least_depth.min(self.depth() as u32);
-        self.add_edge(time, code);
+        self.add_edge(time, self.stack[self.depth], false, false);
     }
 
+    /// Enters `frame`, or leaves it from the top of the stack. Both take the same steps, with no branch between them.
     #[inline(always)]
-    fn add_edge(&mut self, time: Nanos, code: Code) {
+    fn add_edge(&mut self, time: Nanos, frame: Frame, enters: bool, is_call: bool) {
         debug_assert!(time.abs() <= TIME_LIMIT);
+        if frame.routine().index() >= self.open.len() || self.depth + 2 >= self.stack.len() {
+            self.make_room(frame.routine());
+        }
+        let change = i32::from(enters) * 2 - 1;
+        self.stack[self.depth + 1] = frame;
+        self.depth = self.depth.wrapping_add_signed(change as isize);
+        let open = &mut self.open[frame.routine().index()];
+        *open = open.wrapping_add_signed(change);
+        let code = Code::new(self.stack[self.depth].routine(), enters, *open == u32::from(enters), is_call);
+
         self.now = self.now.max(time);
         let slot = self.pending % BLOCK_LEN;
-        (self.times[slot], self.codes[slot]) = (self.now, code.0);
+        (self.times[slot], self.codes[slot], self.depths[slot]) = (self.now, code.0, self.depth as i32);
         self.pending += 1;
         if self.pending == BLOCK_LEN {
             self.seal_block();
         }
+    }
+
+    #[cold]
+    fn make_room(&mut self, routine: RoutineId) {
+        self.open.resize(self.open.len().max(routine.index() + 1), 0);
+        self.stack.resize(self.stack.len().max(self.depth + 3), Frame::NONE);
     }
 
     #[inline(never)]
@@ -192,8 +201,11 @@ impl TrackBuilder {
         self.track.times.push_sorted_block(times);
         self.track.codes.push_block(codes);
         self.chapter.add_edges::<1>(times, codes, &mut self.last_tallied);
-        self.track.nesting.push(self.nesting);
-        self.nesting = Nesting { depth_before: self.depth() as u32, least_depth: self.depth() as u32 };
+        let depth_before = std::mem::replace(&mut self.depth_before_block, self.depth as u32);
+        let depths = self.depths[..self.pending].iter().copied();
+        let least_depth = depths.clone().fold(depth_before as i32, i32::min) as u32;
+        self.track.nesting.push(Nesting { depth_before, least_depth });
+        self.track.max_depth = depths.fold(self.track.max_depth as i32, i32::max) as u32;
         self.pending = 0;
         if self.chapter_edges().len() >= LEAST_CHAPTER_EDGES.max(self.chapter.touched().len() * EDGES_PER_CHAPTER_ROW) {
             self.end_chapter();

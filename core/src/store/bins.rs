@@ -80,7 +80,7 @@ pub struct SeriesBuilder {
 
 impl SeriesBuilder {
     /// Gives `value` to `bins`, which follow those given before. Bins that are passed over hold zero.
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, bins: Range<i64>, value: i64) {
         if bins.is_empty() {
             return;

@@ -17,7 +17,7 @@ struct Block {
 }
 
 impl Block {
-    #[inline]
+    #[inline(always)]
     fn read(self, bytes: &[u8], index: usize) -> i64 {
         let (offset, width) = ((self.place >> 4) as usize, (self.place & 15) as usize);
         let mask = u64::MAX.unbounded_shr(64 - 8 * width as u32);
@@ -42,7 +42,7 @@ impl Column {
         self.len == 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, index: usize) -> i64 {
         debug_assert!(index < self.len);
         self.blocks[index / BLOCK_LEN].read(&self.bytes, index % BLOCK_LEN)

@@ -50,7 +50,7 @@ pub struct LooseSpansBuilder {
 }
 
 impl LooseSpansBuilder {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, span: LooseSpan) {
         let code = i64::from(span.routine.0) << 2 | i64::from(span.outermost) << 1 | i64::from(span.is_call);
         let row = [span.range.end, span.range.duration(), span.thread.into(), code, span.parent.0.into()];

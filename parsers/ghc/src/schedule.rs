@@ -104,7 +104,9 @@ impl Schedule {
     pub fn slices(&self) -> impl Iterator<Item = Slice> {
         let mut first_bracket = 0;
         (0..self.slices[0].len()).map(move |row| {
-            let [start, duration, code, bracket_end] = self.slices.each_ref().map(|column| column.get(row));
+            let [starts, durations, codes, bracket_ends] = &self.slices;
+            let (start, duration, code, bracket_end) =
+                (starts.get(row), durations.get(row), codes.get(row), bracket_ends.get(row));
             let brackets = std::mem::replace(&mut first_bracket, bracket_end as usize)..bracket_end as usize;
             Slice { activity: Activity::from_code(code), range: TimeRange { start, end: start + duration }, brackets }
         })
@@ -114,7 +116,7 @@ impl Schedule {
         self.brackets[0].len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bracket(&self, index: usize) -> Bracket {
         let code = self.brackets[1].get(index);
         Bracket { time: self.brackets[0].get(index), label: (code >> 1) as u32, is_start: code & 1 == 1 }

@@ -77,7 +77,8 @@ impl Sum {
             }
             // For a while in 2002, one label had the PE's number before it.
             let labelled = line.split_once(':').map(|(label, values)| (label.rsplit(' ').next(), values));
-            match labelled.unwrap_or_else(|| (next_by_position(), &line)) {
+            let is_numbers = line.trim_start().starts_with(|first: char| first.is_ascii_digit());
+            match labelled.unwrap_or_else(|| (is_numbers.then(&mut next_by_position).flatten(), &line)) {
                 (Some("EPExeTime"), values) => sum.totals.micros = list(values),
                 (Some("EPCallTime"), values) => sum.totals.calls = list(values),
                 (Some("MaxEPTime"), values) => sum.totals.longest_micros = list(values),

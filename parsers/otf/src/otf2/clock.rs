@@ -32,7 +32,7 @@ impl GlobalClock {
     }
 
     /// Rounds down. Dividing 128 bits would take longer than all else that is done for an event.
-    #[inline]
+    #[inline(always)]
     pub fn nanos(&self, ticks: u64) -> Nanos {
         let ticks = ticks.wrapping_sub(self.zero_ticks);
         if ticks >= self.quick_ticks {
@@ -69,7 +69,7 @@ struct Segment {
 impl Segment {
     const UNCORRECTED: Self = Self { from: ClockOffset { ticks: 0, offset: 0 }, slope: 0.0, last_tick: u64::MAX };
 
-    #[inline]
+    #[inline(always)]
     fn corrected(&self, ticks: u64) -> u64 {
         // Adding this leaves an integer, with ties rounded to even, in the low bits. `round_ties_even` is a library
         // call on x86-64 without SSE4.
@@ -103,7 +103,7 @@ impl LocalClock {
     }
 
     /// For times that do not decrease from call to call.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, ticks: u64) -> Nanos {
         if ticks > self.current.last_tick {
             self.current = self.segment_of(ticks);
@@ -115,6 +115,7 @@ impl LocalClock {
         self.global.nanos(self.segment_of(ticks).corrected(ticks))
     }
 
+    #[cold]
     fn segment_of(&self, ticks: u64) -> Segment {
         self.segments[self.segments.partition_point(|segment| segment.last_tick < ticks)]
     }

@@ -11,7 +11,7 @@ use super::chunks::{END_OF_CHUNK, END_OF_FILE, Stop};
 use super::clock::{GlobalClock, LocalClock};
 use super::communicators::Communicators;
 use super::counters::MetricValues;
-use super::cursor::{Cursor, UNDEFINED};
+use super::cursor::{ByteOrder, Cursor, UNDEFINED};
 use super::definitions::Definitions;
 use super::local::{IdKind, LocalDefinitions};
 use super::regions::Regions;
@@ -111,6 +111,9 @@ impl<'a> Decoder<'a> {
         let first_time = first_time.map(|ticks| self.clock.nanos(ticks));
 
         let stop = loop {
+            if c.order == ByteOrder::Little {
+                c.rest = self.plain_calls(c.rest);
+            }
             let remaining = c.rest.len();
             match c.rest.first() {
                 Some(&END_OF_CHUNK) => break Stop::EndOfChunk,
@@ -131,7 +134,25 @@ impl<'a> Decoder<'a> {
         stop
     }
 
-    #[inline(always)]
+    /// Takes the events that are a timestamp and an enter or leave, which most are, with one bounds check for each.
+    #[inline(never)]
+    fn plain_calls<'c>(&mut self, mut rest: &'c [u8]) -> &'c [u8] {
+        let (mut now, mut records, mut out_of_order) = (self.now, 0, 0);
+        while let Some(&[TIMESTAMP, ref ticks @ .., record @ (ENTER | LEAVE), size @ 0..=4, a, b, c, d]) =
+            rest.first_chunk::<15>()
+        {
+            let time = self.clock.advance(u64::from_le_bytes(*ticks));
+            let (routine, region) = self.region(u32::from_le_bytes([a, b, c, d]) & ((1u64 << (8 * size)) - 1) as u32);
+            self.track.enter_or_leave(time, routine, region, record == ENTER);
+            (now, records, out_of_order) = (time, records + 1, out_of_order + u64::from(time < now));
+            rest = &rest[11 + usize::from(size)..];
+        }
+        self.now = now;
+        self.decoded.counts.records += records;
+        self.decoded.counts.times_out_of_order += out_of_order;
+        rest
+    }
+
     fn event(&mut self, c: &mut Cursor) -> Option<()> {
         let (mut record, mut time) = (c.u8()?, self.now);
         if record == TIMESTAMP {
@@ -143,16 +164,7 @@ impl<'a> Decoder<'a> {
             c.payload()?;
             record = c.u8()?;
         }
-        if let ENTER | LEAVE = record {
-            let (routine, region) = self.region(c.c32()?);
-            if record == ENTER {
-                self.track.enter_keyed(time, routine, region);
-            } else {
-                self.track.leave(time, routine, region);
-            }
-        } else {
-            *c = self.other_record(record, time, *c)?;
-        }
+        self.record(record, time, c)?;
         self.now = time;
         Some(())
     }
@@ -176,10 +188,12 @@ impl<'a> Decoder<'a> {
         found
     }
 
-    /// Takes and returns the cursor, so that the loop over enters and leaves can keep it in registers.
-    #[inline(never)]
-    fn other_record<'c>(&mut self, record: u8, time: Nanos, mut c: Cursor<'c>) -> Option<Cursor<'c>> {
+    fn record(&mut self, record: u8, time: Nanos, c: &mut Cursor) -> Option<()> {
         match record {
+            ENTER | LEAVE => {
+                let (routine, region) = self.region(c.c32()?);
+                self.track.enter_or_leave(time, routine, region, record == ENTER);
+            }
             END_OF_CHUNK | END_OF_FILE | TIMESTAMP | ATTRIBUTES => return None,
             // MpiIrecvRequest
             17 => {
@@ -190,7 +204,7 @@ impl<'a> Decoder<'a> {
             16 | 20 | 21 | 24 | 28..=30 => _ = c.c64()?,
             _ => self.record_with_length(record, time, c.payload()?)?,
         }
-        Some(c)
+        Some(())
     }
 
     fn record_with_length(&mut self, record: u8, time: Nanos, mut c: Cursor) -> Option<()> {
@@ -211,8 +225,7 @@ impl<'a> Decoder<'a> {
             66 | 67 => {
                 let context = self.archive.definitions.contexts.get(&self.local.global(IdKind::Context, c.c32()?));
                 let region = context.map_or(UNDEFINED, |context| context.region);
-                let act = if record == 66 { TrackBuilder::enter_keyed } else { TrackBuilder::leave };
-                act(self.track, time, self.archive.regions.routine(region), region);
+                self.track.enter_or_leave(time, self.archive.regions.routine(region), region, record == 66);
                 self.sampler.end_latest(time);
             }
             // CallingContextSample

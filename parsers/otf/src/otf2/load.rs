@@ -58,6 +58,7 @@ pub fn load(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<()
     anchor.metadata.into_iter().for_each(|(name, value)| run.describe(name, value));
     run.count("locations", "Locations", definitions.locations.len() as u64);
     run.count("ticks_per_second", "Clock ticks per second", clock.ticks_per_second);
+    let is_damaged = outcomes.iter().any(|outcome| !outcome.warnings.is_empty());
     warn_of_damage(&mut outcomes, run);
     report_counts(&outcomes, run);
     run.set_main_phase_between(regions.start_up.clone(), regions.shutdown.clone());
@@ -81,7 +82,7 @@ pub fn load(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<()
     }
     [calls, samples, flushes].into_iter().for_each(|layer| run.add_layer(layer));
     run.events.messages = MessageEnds::matched(ends);
-    report_messages(run);
+    report_messages(is_damaged, run);
 
     let marker_path = path.with_extension("marker");
     unless_absent(&marker_path, || markers::read(&marker_path, &mut reader, clock, &lanes, run))?;
@@ -151,7 +152,7 @@ fn report_counts(outcomes: &[Outcome], run: &mut RunBuilder) {
     }
 }
 
-fn report_messages(run: &mut RunBuilder) {
+fn report_messages(is_damaged: bool, run: &mut RunBuilder) {
     let messages = &run.events.messages;
     let (receives, matched) = (messages.receives, messages.matched.len() as u64);
     let longest = messages.matched.iter().map(|message| message.received - message.sent).max();
@@ -162,6 +163,7 @@ fn report_messages(run: &mut RunBuilder) {
         run.fact("max_message_latency_ns", "Longest message latency", FactValue::Time(longest));
     }
     if backwards > 0 {
-        run.warn(format!("Messages that arrive before they are sent: {backwards}. The lanes' clocks disagree."));
+        let cause = if is_damaged { "Lost events may have upset their pairing" } else { "The lanes' clocks disagree" };
+        run.warn(format!("Messages that arrive before they are sent: {backwards}. {cause}."));
     }
 }

@@ -1,0 +1,279 @@
+//! Drives the window as a user would, without a display.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use eframe::egui::{self, Event, Key, Modifiers, MouseWheelUnit, PointerButton, Pos2, Rect, TouchPhase, vec2};
+use egui_kittest::Harness;
+use egui_kittest::kittest::Queryable;
+use raceway::{Action, App, Focus};
+use raceway_core::LaneId;
+use raceway_core::query::{Period, profile};
+use raceway_view::units;
+
+struct Window(Harness<'static, App>);
+
+#[derive(Debug)]
+struct Dropped(PathBuf);
+
+impl egui::DroppedFile for Dropped {
+    fn path(&self) -> &Path {
+        &self.0
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, String> {
+        std::fs::read(&self.0).map_err(|error| error.to_string())
+    }
+}
+
+fn example(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../resources/examples").join(name)
+}
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../parsers/registry/tests/fixtures").join(name)
+}
+
+impl Window {
+    fn new() -> Self {
+        let builder = Harness::builder().with_size([1440.0, 900.0]).with_step_dt(0.02);
+        Self(builder.build_eframe(|creation| App::new(&creation.egui_ctx)))
+    }
+
+    fn with(path: PathBuf) -> Self {
+        let mut window = Self::new();
+        window.drop([path]);
+        window
+    }
+
+    /// Draws frames until nothing is left to load or ask, and a click is too long ago to start a double click.
+    fn settle(&mut self) {
+        let start = Instant::now();
+        self.0.run_steps(18);
+        while self.0.state().is_busy() {
+            assert!(start.elapsed() < Duration::from_secs(120), "the window stays busy");
+            std::thread::sleep(Duration::from_millis(2));
+            self.0.run_steps(2);
+        }
+    }
+
+    fn drop(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
+        self.0.input_mut().dropped_files.extend(paths.into_iter().map(|path| Arc::new(Dropped(path)) as _));
+        self.settle();
+    }
+
+    fn focus(&self) -> &Focus {
+        self.0.state().focus().expect("a run is open")
+    }
+
+    fn shows(&self, text: &str) -> bool {
+        self.0.query_all_by_label_contains(text).next().is_some()
+    }
+
+    fn place(&self, label: &str) -> Rect {
+        self.0.get_all_by_label(label).last().unwrap().rect()
+    }
+
+    fn click(&mut self, label: &str) {
+        self.click_at(self.place(label).center());
+    }
+
+    fn click_at(&mut self, place: Pos2) {
+        self.drag(PointerButton::Primary, place, place);
+    }
+
+    fn drag(&mut self, button: PointerButton, from: Pos2, to: Pos2) {
+        let press = |pos, pressed| Event::PointerButton { pos, button, pressed, modifiers: Modifiers::NONE };
+        let moves = [from.lerp(to, 0.5), to].map(Event::PointerMoved);
+        [Event::PointerMoved(from), press(from, true)]
+            .into_iter()
+            .chain(moves)
+            .chain([press(to, false)])
+            .for_each(|e| self.0.event(e));
+        self.settle();
+    }
+
+    fn press(&mut self, key: Key) {
+        self.0.key_press(key);
+        self.settle();
+    }
+
+    /// A point on the first lane, a fraction of the way across the view.
+    fn on_first_lane(&self, across: f32) -> Pos2 {
+        egui::pos2(self.place("Timeline").lerp_inside([across, 0.0]).x, self.place("Lane names").top() + 10.0)
+    }
+
+    /// These table rows, from the top.
+    fn order_of<'a, const N: usize>(&self, mut names: [&'a str; N]) -> [&'a str; N] {
+        names.sort_by_key(|name| self.place(name).top() as i32);
+        names
+    }
+}
+
+#[test]
+fn an_example_opens_from_the_empty_window_and_closes_back_to_it() {
+    let mut window = Window::new();
+    window.0.get_by_label_contains("Haskell pipeline").click();
+    window.settle();
+    assert!(window.shows("GHC eventlog  ·  4 lanes  ·  14,057 records") && window.shows("20.6 ms"));
+    window.click("Close haskell/pipeline.eventlog");
+    assert!(window.shows("Drop a trace or its folder here"));
+}
+
+#[test]
+fn dropped_files_of_one_run_open_it_once_and_a_bad_one_leaves_it_open() {
+    let mut window = Window::new();
+    window.drop(["mpi/traces.otf2", "mpi/traces.def", "mpi/traces/1.evt"].map(example));
+    assert_eq!(window.0.get_all_by_label("mpi/traces.otf2").count(), 1);
+
+    window.drop([fixture("README.md")]);
+    assert!(window.shows("Found no trace in") && window.0.state().focus().is_none());
+    window.click("Close");
+    assert_eq!(window.focus().run().format_id, "otf2");
+}
+
+#[test]
+fn a_folder_of_several_runs_offers_the_choice() {
+    let mut window = Window::with(example(""));
+    window.0.get_by_label_contains("charm/stencil3d.sum.sts").click();
+    window.settle();
+    assert_eq!(window.focus().period, Period::MainPhase);
+    assert!(window.shows("21.5%"));
+    window.click("Whole run");
+    assert!(window.shows("7.6%") && !window.shows("21.5%"));
+}
+
+#[test]
+fn cancelling_leaves_the_empty_window() {
+    let mut window = Window::new();
+    window.0.state_mut().apply(Action::Open(vec![example("mpi")]));
+    window.0.state_mut().apply(Action::CloseTab(0));
+    window.settle();
+    assert!(window.shows("Drop a trace or its folder here"));
+}
+
+#[test]
+fn zooming_keeps_the_moment_under_the_pointer_down_to_nanoseconds() {
+    let mut window = Window::with(example("mpi"));
+    let before = window.focus().viewport;
+    window.0.hover_at(window.on_first_lane(0.25));
+    let wheel = |modifiers| Event::MouseWheel {
+        unit: MouseWheelUnit::Point,
+        delta: vec2(0.0, 7.0),
+        phase: TouchPhase::Move,
+        source: egui::MouseWheelSource::Unknown,
+        modifiers,
+    };
+    window.0.event(wheel(Modifiers::COMMAND));
+    window.settle();
+    assert!(window.focus().viewport.width_ns() < before.width_ns());
+
+    (0..60).for_each(|_| window.0.key_press(Key::W));
+    window.settle();
+    assert_eq!(window.focus().viewport.width_ns(), 10.0);
+    assert!((window.focus().viewport.time_at(0.25) - before.time_at(0.25)).abs() <= 2);
+    window.press(Key::Num0);
+    assert_eq!(window.focus().viewport, before);
+}
+
+#[test]
+fn panning_follows_the_pointer_and_can_be_undone() {
+    let mut window = Window::with(example("mpi"));
+    (0..6).for_each(|_| window.0.key_press(Key::W));
+    window.settle();
+    window.settle();
+    let before = window.focus().viewport;
+    window.drag(PointerButton::Middle, window.on_first_lane(0.7), window.on_first_lane(0.2));
+    assert!((window.focus().viewport.position_of(before.time_at(0.7)) - 0.2).abs() < 0.001);
+    window.press(Key::Backspace);
+    assert_eq!(window.focus().viewport, before);
+}
+
+#[test]
+fn the_table_follows_a_selection_of_time_and_lanes() {
+    let mut window = Window::with(example("mpi"));
+    let view = window.focus().viewport;
+    window.drag(PointerButton::Primary, window.on_first_lane(0.5), window.on_first_lane(0.25));
+    let range = window.focus().range.unwrap();
+    assert!((view.position_of(range.start) - 0.25).abs() < 0.001 && (view.position_of(range.end) - 0.5).abs() < 0.001);
+    window.click_at(window.place("Lane names").center_top() + vec2(0.0, 10.0));
+    assert!(window.focus().lanes.iter().eq([LaneId(0)]));
+
+    let largest = units::duration(profile(window.focus().run(), &window.focus().scope()).rows[0].totals.exclusive_ns);
+    assert!(window.shows(&largest) && window.shows("Selected range"));
+    window.press(Key::F);
+    assert!(window.focus().viewport.width_ns() < 1.2 * range.duration() as f64);
+    window.press(Key::Escape);
+    assert!(window.focus().range.is_none() && window.focus().lanes.is_empty() && !window.shows(&largest));
+}
+
+#[test]
+fn the_table_sorts_and_filters() {
+    let mut window = Window::with(example("haskell"));
+    let names = ["audit", "feed", "index"];
+    assert_eq!(window.order_of(names), ["index", "feed", "audit"]);
+    window.click("Sort by Calls");
+    assert_eq!(window.order_of(names), ["index", "audit", "feed"]);
+    window.click("Sort by Calls");
+    assert_eq!(window.order_of(names), ["feed", "audit", "index"]);
+    window.click("Sort by Routine");
+    assert_eq!(window.order_of(names), names);
+
+    window.0.key_press_modifiers(Modifiers::COMMAND, Key::F);
+    window.settle();
+    window.0.event(Event::Text("OVERHEAD".into()));
+    window.press(Key::W);
+    assert!(window.0.query_by_label("GC").is_some() && !window.shows("audit"));
+    assert_eq!(window.focus().viewport.range(), window.focus().run().extent, "keys in the filter do not zoom");
+}
+
+#[test]
+fn a_row_leads_to_its_calls_and_a_call_back_to_its_row() {
+    let mut window = Window::with(example("haskell"));
+    window.click("GC");
+    window.click("Next call");
+    let (_, first) = window.focus().call.unwrap();
+    window.press(Key::N);
+    let (_, second) = window.focus().call.unwrap();
+    assert!(
+        first.range.start <= second.range.start
+            && first != second
+            && window.focus().viewport.range().contains(second.range.start)
+    );
+
+    window.press(Key::P);
+    window.press(Key::F);
+    let (lane, _) = window.focus().call.unwrap();
+    window.press(Key::Escape);
+    assert_eq!((lane, window.focus().call), (LaneId(0), None));
+    window.click_at(window.on_first_lane(0.5));
+    assert_eq!(window.focus().call, Some((lane, first)));
+    assert_eq!(window.focus().routine_in(window.focus().layer), Some(first.routine));
+}
+
+#[test]
+fn another_layer_and_another_class_change_the_numbers() {
+    let mut window = Window::with(example("haskell"));
+    window.click("GC");
+    window.click("Counts as");
+    window.click("Waiting");
+    assert!(window.shows("Waiting") && !window.shows("Overhead"));
+
+    window.click("Layer");
+    window.click("Elapsed time");
+    assert!(window.shows("141 ms") && window.shows("23.4%"), "utilization stays that of the primary layer");
+}
+
+#[test]
+fn warnings_lead_to_the_info_view_and_lane_bars_select_lanes() {
+    let mut window = Window::with(fixture("otf2-eztrace"));
+    window.0.get_by_label_contains("3 warnings").click();
+    window.settle();
+    assert!(window.shows("The lanes' clocks disagree.") && window.shows("Messages with both ends"));
+
+    window.0.get_by_role_and_label(egui::accesskit::Role::Button, "Lanes").click();
+    window.settle();
+    window.click_at(window.place("Chart: Time of each lane").lerp_inside([0.9, 0.5]));
+    assert!(window.focus().lanes.iter().eq([LaneId(3)]));
+}

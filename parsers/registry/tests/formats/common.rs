@@ -1,0 +1,36 @@
+use std::path::{Path, PathBuf};
+
+use raceway_core::query::{Period, Profile, Scope, profile};
+use raceway_core::{ClassTimes, LayerId, LoadError, Progress, Run, Totals};
+
+pub fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+}
+
+pub fn example(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../resources/examples").join(name)
+}
+
+pub fn try_load(path: &Path) -> Result<Run, LoadError> {
+    raceway_formats::find_runs(path)?[0].load(&Progress::default())
+}
+
+pub fn load(path: &Path) -> Run {
+    try_load(path).unwrap()
+}
+
+pub fn table(run: &Run, layer: LayerId, period: Period) -> Profile {
+    profile(run, &Scope { period, ..Scope::whole(run, layer) })
+}
+
+/// Of the first kind of lane.
+pub fn utilization(run: &Run, period: Period) -> ClassTimes {
+    table(run, LayerId::PRIMARY, period).utilization(run)[0].2
+}
+
+/// A routine's whole-run totals in the layer with this id.
+pub fn totals(run: &Run, layer: &str, name: &str) -> Option<Totals> {
+    let layer = run.layer_ids().find(|&id| run.layer(id).info.id == layer)?;
+    let rows = table(run, layer, Period::Whole).rows;
+    rows.iter().find(|row| run.layer(layer).routine(row.routine).name == name).map(|row| row.totals)
+}

@@ -1,0 +1,148 @@
+//! Cut and garbled files give what is whole with a warning, or an error. Debug builds also catch overflows here.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::{Config, RngSeed};
+use raceway_core::query::{Buckets, Period, ZoomIndex};
+use raceway_core::{Class, LaneId, LayerId, Run, TimeRange};
+use tempfile::TempDir;
+
+use crate::common::{example, fixture, load, table, try_load};
+
+/// A trace that a test may damage.
+struct Copy {
+    folder: TempDir,
+    files: Vec<PathBuf>,
+}
+
+impl Copy {
+    fn of(original: &Path) -> Self {
+        let mut copy = Self { folder: tempfile::tempdir().unwrap(), files: Vec::new() };
+        let mut pending = vec![PathBuf::new()];
+        while let Some(relative) = pending.pop() {
+            let (from, to) = (original.join(&relative), copy.folder.path().join(&relative));
+            if from.is_dir() {
+                fs::create_dir_all(to).unwrap();
+                pending.extend(from.read_dir().unwrap().map(|entry| relative.join(entry.unwrap().file_name())));
+            } else if !from.ends_with("expected.json") {
+                fs::copy(from, &to).unwrap();
+                copy.files.push(to);
+            }
+        }
+        copy.files.sort();
+        copy
+    }
+
+    fn edit(&self, file: impl AsRef<Path>, change: impl FnOnce(&mut Vec<u8>)) {
+        let path = self.folder.path().join(file);
+        let mut bytes = fs::read(&path).unwrap();
+        change(&mut bytes);
+        fs::write(path, bytes).unwrap();
+    }
+}
+
+fn originals() -> impl Strategy<Value = PathBuf> {
+    let names = ["ghc-stress", "ghc-profiled", "otf2-every-record", "otf2-eztrace", "charm-phases", "charm-version2"];
+    proptest::sample::select(names.map(fixture).to_vec())
+}
+
+fn ask_everything(run: Run) {
+    let (run, lanes) = (Arc::new(run.clone()), run.lane_ids().collect::<Vec<_>>());
+    let part = TimeRange::new(run.extent.start + run.extent.duration() / 3, run.extent.end - run.extent.duration() / 3);
+    for layer in run.layer_ids() {
+        for period in [Period::Whole, Period::MainPhase, Period::Range(part)] {
+            assert!(table(&run, layer, period).rows.iter().all(|row| row.totals.calls >= 0));
+        }
+        let index = ZoomIndex::new(run.clone(), layer, vec![0; run.layer(layer).routines.len()]);
+        index.innermost(&lanes, Buckets::covering(run.extent, run.extent.duration() / 50));
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn a_cut_is_never_silent(original in originals(), file: Index, place: Index) {
+        let copy = Copy::of(&original);
+        let file = file.get(&copy.files);
+        // The last bytes of some files say nothing, and an anchor's last 19 nothing that Raceway uses.
+        let spare = if file.extension().unwrap() == "otf2" { 20 } else { 2 };
+        copy.edit(file, |bytes| bytes.truncate(1 + place.index(bytes.len() - spare)));
+        if let Ok(run) = try_load(copy.folder.path()) {
+            let name = file.file_name().unwrap().to_str().unwrap();
+            prop_assert!(run.warnings.iter().any(|warning| warning.contains(name)), "{name}: {:?}", run.warnings);
+            prop_assert!(run.records <= load(&original).records);
+            ask_everything(run);
+        }
+    }
+
+    #[test]
+    fn garbage_gives_a_run_or_an_error(
+        original in originals(),
+        file: Index,
+        changes in proptest::collection::vec((any::<Index>(), prop_oneof![Just(0u8), Just(255), Just(b'9'), any::<u8>()], 1..9usize), 1..12),
+    ) {
+        let copy = Copy::of(&original);
+        copy.edit(file.get(&copy.files), |bytes| {
+            for (place, byte, count) in changes {
+                let start = place.index(bytes.len());
+                bytes[start..].iter_mut().take(count).for_each(|old| *old = byte);
+            }
+        });
+        match try_load(copy.folder.path()) {
+            Ok(run) => ask_everything(run),
+            Err(error) => prop_assert!(error.to_string().contains(copy.folder.path().to_str().unwrap())),
+        }
+    }
+}
+
+#[test]
+fn what_a_cut_loses_is_unknown_and_the_rest_is_unchanged() {
+    let (whole, copy) = (load(&example("mpi")), Copy::of(&example("mpi")));
+    copy.edit("traces/1.evt", |bytes| bytes.truncate(270_001));
+    let cut = load(copy.folder.path());
+    let lost = cut.lane(LaneId(1)).unrecorded[0];
+    assert!(lost.end == whole.extent.end && lost.duration() < whole.extent.duration() / 3);
+
+    let before = Period::Range(TimeRange::new(whole.extent.start, lost.start));
+    assert_eq!(table(&cut, LayerId::PRIMARY, before), table(&whole, LayerId::PRIMARY, before));
+    let after = table(&cut, LayerId::PRIMARY, Period::Range(lost)).lanes[1].times;
+    assert_eq!(after[Class::Unknown], lost.duration());
+}
+
+#[test]
+fn reading_goes_on_with_the_chunk_after_a_bad_record() {
+    let copy = Copy::of(&example("mpi"));
+    copy.edit("traces/2.evt", |bytes| bytes[100_000..100_040].fill(12));
+    let run = load(copy.folder.path());
+    // The event that holds the first bad byte starts a little before it.
+    assert!(run.warnings[0].contains("2.evt has a damaged record at byte 99995"), "{:?}", run.warnings);
+    let [lost] = run.lane(LaneId(2)).unrecorded[..] else { panic!("one stretch is lost") };
+    assert!(run.extent.start < lost.start && lost.end < run.extent.end - run.extent.duration() / 10);
+}
+
+#[test]
+fn a_summary_saved_on_windows_reads_the_same() {
+    let copy = Copy::of(&fixture("charm-phases"));
+    for file in &copy.files {
+        copy.edit(file, |bytes| {
+            *bytes = format!("\u{feff}{}\r\n", str::from_utf8(bytes).unwrap().replace('\n', "\r\n")).into()
+        });
+    }
+    let [original, saved] = [load(&fixture("charm-phases")), load(copy.folder.path())];
+    assert_eq!((&saved.facts, &saved.warnings), (&original.facts, &original.warnings));
+    assert_eq!(table(&saved, LayerId::PRIMARY, Period::Whole), table(&original, LayerId::PRIMARY, Period::Whole));
+}
+
+#[test]
+fn loading_writes_nothing_beside_a_trace() {
+    for name in ["haskell", "mpi", "charm"] {
+        let copy = Copy::of(&example(name));
+        load(copy.folder.path());
+        assert_eq!(Copy::of(copy.folder.path()).files.len(), copy.files.len());
+    }
+}

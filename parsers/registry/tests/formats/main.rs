@@ -1,0 +1,7 @@
+//! Every format, from a path to its numbers.
+
+mod common;
+mod damage;
+mod finding;
+mod references;
+mod stories;
