@@ -70,6 +70,8 @@ impl Sum {
                 continue;
             }
             let line = String::from_utf8_lossy(line);
+            // Every value is written with a space after it, so a last word without one is cut off.
+            let line = line.trim_end_matches(|c: char| !c.is_whitespace());
             let list = |values| numbers(values, header.entries);
             if let Some((phase, values)) = line.strip_prefix('[').and_then(|line| line.split_once(']')) {
                 sum.add_phase_list(phase, list(values));
@@ -78,7 +80,7 @@ impl Sum {
             // For a while in 2002, one label had the PE's number before it.
             let labelled = line.split_once(':').map(|(label, values)| (label.rsplit(' ').next(), values));
             let is_numbers = line.trim_start().starts_with(|first: char| first.is_ascii_digit());
-            match labelled.unwrap_or_else(|| (is_numbers.then(&mut next_by_position).flatten(), &line)) {
+            match labelled.unwrap_or_else(|| (is_numbers.then(&mut next_by_position).flatten(), line)) {
                 (Some("EPExeTime"), values) => sum.totals.micros = list(values),
                 (Some("EPCallTime"), values) => sum.totals.calls = list(values),
                 (Some("MaxEPTime"), values) => sum.totals.longest_micros = list(values),

@@ -22,7 +22,7 @@ const TIMESTAMP: u8 = 5;
 const ATTRIBUTES: u8 = 6;
 const ENTER: u8 = 12;
 const LEAVE: u8 = 13;
-const LAST_KNOWN_RECORD: u8 = 92;
+const KNOWN_RECORDS: std::ops::RangeInclusive<u8> = 10..=92;
 
 /// Regions with lower local ids are looked up in an array.
 const CACHED_REGIONS: u32 = 1 << 18;
@@ -243,7 +243,9 @@ impl<'a> Decoder<'a> {
                 let words = words.filter_map(|id| self.archive.definitions.text(self.local.global(IdKind::String, id)));
                 self.decoded.command_line = Some(words.collect::<Vec<_>>().join(" "));
             }
-            10..=LAST_KNOWN_RECORD => self.traffic.as_mut().map_or(Some(()), |traffic| traffic.add(record, time, c))?,
+            _ if KNOWN_RECORDS.contains(&record) => {
+                self.traffic.as_mut().map_or(Some(()), |traffic| traffic.add(record, time, c))?
+            }
             _ => self.decoded.counts.unknown_records += 1,
         }
         Some(())
