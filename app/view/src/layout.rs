@@ -8,11 +8,13 @@ use raceway_core::{GroupId, LaneId, Layer, Run};
 use crate::names;
 use crate::picture::Strip;
 
-const GROUP_HEIGHT: f64 = 20.0;
-const LANE_HEIGHTS: (f64, f64) = (18.0, 56.0);
+const GROUP_HEIGHTS: (f64, f64) = (16.0, 22.0);
+const LANE_HEIGHTS: (f64, f64) = (15.0, 56.0);
 const DEPTH_HEIGHTS: (f64, f64) = (15.0, 26.0);
 /// Between a lane's stack and the next row.
 const STACK_MARGIN: f64 = 5.0;
+/// With more, a whole lane's stack is a blur, and the shares of its innermost routines say more.
+const MOST_SPANS_SHOWN_STACKED: usize = 5000;
 /// A heat map averages neighbouring lanes rather than make its rows thinner than this.
 const THINNEST_BAND: f64 = 2.0;
 
@@ -21,7 +23,7 @@ const THINNEST_BAND: f64 = 2.0;
 pub struct Folding {
     /// Whether lanes that would need scrolling are squeezed into a heat map instead.
     pub fits_all_lanes: bool,
-    /// Whether lanes show their stacks. `None` shows them if they all fit.
+    /// Whether lanes show their stacks. `None` shows them if they all fit and are not too crowded.
     pub shows_stacks: Option<bool>,
     /// The lanes for which the opposite holds.
     pub exceptions: HashSet<LaneId>,
@@ -80,8 +82,8 @@ impl Row {
                 top..top + height - 1.0
             }
             _ => {
-                let margin = (self.height / 12.0).floor().min(3.0);
-                self.top + margin..self.top + self.height - margin
+                let gap = (self.height / 8.0).floor().min(6.0);
+                self.top + (gap / 2.0).floor()..self.top + self.height - (gap / 2.0).ceil()
             }
         }
     }
@@ -123,9 +125,11 @@ impl Layout {
         }
 
         expand(&mut rows, |_| true);
-        let shows_stacks = folding.shows_stacks.unwrap_or_else(|| least_height(&rows) <= height);
+        let spans = || run.lane_ids().filter_map(|lane| layer.track(lane)).map(|track| track.span_count());
+        let are_readable = || least_height(&rows) <= height && spans().all(|count| count <= MOST_SPANS_SHOWN_STACKED);
+        let shows_stacks = folding.shows_stacks.unwrap_or_else(are_readable);
         expand(&mut rows, |lane| shows_stacks != folding.exceptions.contains(&lane));
-        // Rows grow into spare room. Headings and margins do not, so this leaves a little of it.
+        // Rows grow into spare room. Margins do not, so this leaves a little of it.
         let growth = (height / least_height(&rows)).max(1.0);
         let mut top = 0.0;
         for row in &mut rows {
@@ -153,7 +157,7 @@ impl Layout {
 fn row_height(kind: RowKind, growth: f64) -> f64 {
     let grown = |(least, most): (f64, f64)| (least * growth).min(most).floor();
     match kind {
-        RowKind::Group { .. } => GROUP_HEIGHT,
+        RowKind::Group { .. } => grown(GROUP_HEIGHTS),
         RowKind::Lane { depth, is_expanded: true } => f64::from(depth) * grown(DEPTH_HEIGHTS) + STACK_MARGIN,
         RowKind::Lane { .. } | RowKind::Band => grown(LANE_HEIGHTS),
     }

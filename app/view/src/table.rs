@@ -48,8 +48,12 @@ impl Column {
             Self::Calls => ["calls", "Calls", "Calls that lie in the period, wholly or in part"],
             Self::PerCall => ["per_call_ns", "Per call", "Inclusive time divided by calls"],
             Self::Longest => ["longest_call_ns", "Longest", "The longest single call"],
-            Self::LaneMin => ["lane_min_ns", "Lane min", "The least exclusive time on any lane"],
-            Self::LaneMean => ["lane_mean_ns", "Lane mean", "Exclusive time divided by the number of lanes"],
+            Self::LaneMin => {
+                ["lane_min_ns", "Lane min", "The least exclusive time on a lane of the kind that runs the routine"]
+            }
+            Self::LaneMean => {
+                ["lane_mean_ns", "Lane mean", "The mean exclusive time on lanes of the kind that runs the routine"]
+            }
             Self::LaneMax => ["lane_max_ns", "Lane max", "The most exclusive time on any lane"],
         }
     }
@@ -118,7 +122,7 @@ impl<'a> Table<'a> {
             Column::PerCall => time(calls.and_then(|calls| row.totals.inclusive_ns.checked_div(calls))),
             Column::Longest => time(row.longest_call_ns),
             Column::LaneMin => Value::Time(row.lane_min_ns),
-            Column::LaneMean => Value::Time(self.profile.lane_mean_ns(row)),
+            Column::LaneMean => Value::Time(row.lane_mean_ns),
             Column::LaneMax => Value::Time(row.lane_max_ns),
         }
     }

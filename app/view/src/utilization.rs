@@ -21,7 +21,7 @@ pub struct Band {
     pub shares: Vec<f32>,
 }
 
-/// Bands from the bottom up. Idle time is what they leave of each bar.
+/// Bands from the bottom up. Idle time is a band with no colour.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stack {
     pub buckets: Buckets,
@@ -37,23 +37,23 @@ pub struct Block {
 }
 
 impl Stack {
+    /// Those that have a colour.
     pub fn blocks(&self) -> impl Iterator<Item = Block> {
-        (0..self.buckets.count()).flat_map(move |bucket| {
+        let blocks = (0..self.buckets.count()).flat_map(move |bucket| {
             self.bands.iter().filter(move |band| band.shares[bucket] > 0.0).scan(0.0, move |top, band| {
                 let shares = *top..*top + band.shares[bucket];
                 *top = shares.end;
                 Some(Block { range: self.buckets.range_of(bucket), shares, colour: band.colour })
             })
-        })
+        });
+        blocks.filter(|block| block.colour.opacity() > 0.0)
     }
 
     pub fn by_class(scene: &Scene, lanes: &[LaneId], buckets: Buckets) -> Self {
-        let classes = Class::ALL.into_iter().filter(|&class| class != Class::Idle);
-        let legend = classes.map(|class| (class.name().into(), Shade::of(class).colour())).collect();
+        let legend = Class::ALL.map(|class| (class.name().into(), Shade::of(class).colour())).into();
         Self::new(&scene.index, legend, |category| scene.looks[category].shade.class as usize, lanes, buckets)
     }
 
-    /// Categories whose band is past the legend's end are idle.
     fn new(
         index: &ZoomIndex,
         legend: Vec<(String, Colour)>,
@@ -66,9 +66,7 @@ impl Stack {
         for (bucket, times) in index.innermost(lanes, buckets).iter().enumerate() {
             let total = times.iter().sum::<f64>().max(1.0);
             for (category, time) in times.iter().enumerate() {
-                if let Some(band) = bands.get_mut(band_of(category)) {
-                    band.shares[bucket] += (time / total) as f32;
-                }
+                bands[band_of(category)].shares[bucket] += (time / total) as f32;
             }
         }
         bands.retain(|band| band.shares.iter().any(|&share| share > 0.0));
@@ -96,7 +94,9 @@ impl RoutineStacker {
         let band_of = |id| stacked.iter().position(|&own| own == id).unwrap_or(if is_drawn(&id) { rest } else { idle });
         let categories = (0..routines.len() as u32).map(|id| band_of(RoutineId(id)) as u8).collect();
         let named = stacked.iter().map(|id| (names::short(&routines[id.index()].name), shades[id.index()].colour()));
-        let legend = named.chain([("All other routines".into(), Colour::NEUTRAL.faded(0.7))]).collect();
+        let legend = named
+            .chain([("All other routines".into(), Colour::NEUTRAL.faded(0.7)), ("Idle".into(), Colour::default())])
+            .collect();
         Self { index: ZoomIndex::new(run, layer, categories), legend }
     }
 

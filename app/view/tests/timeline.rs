@@ -85,7 +85,7 @@ fn utilization_has_the_planted_shares() {
     let run = run(4, 64);
     let stack = Stack::by_class(&scene(&run, None), &[LaneId(1), LaneId(2)], Buckets::covering(run.extent, 512));
     let bands: Vec<_> = stack.bands.iter().map(|band| (band.name.as_str(), &band.shares[..])).collect();
-    assert_eq!(bands, [("Useful", &[0.25; 2][..]), ("Waiting", &[0.5; 2])]);
+    assert_eq!(bands, [("Useful", &[0.25; 2][..]), ("Waiting", &[0.5; 2]), ("Idle", &[0.25; 2])]);
     let lanes = lanes_by_busy_share(&profile(&run, &Scope::whole(&run, LayerId::PRIMARY)).lanes, 10);
     assert_eq!(lanes.iter().map(Vec::len).collect::<Vec<_>>(), [0, 0, 4, 0, 0, 0, 0, 0, 0, 0]);
 }

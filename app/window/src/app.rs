@@ -130,6 +130,11 @@ impl App {
 
 impl eframe::App for App {
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        // A window that was cut down to a small screen's size still has its title bar push its bottom off it.
+        let fills_screen = |size: egui::Vec2| size.y <= ui.content_rect().height() + 1.0;
+        if ui.cumulative_frame_nr() == 1 && ui.input(|input| input.viewport().monitor_size).is_some_and(fills_screen) {
+            ui.send_viewport_cmd(egui::ViewportCommand::Maximized(true));
+        }
         self.show(ui);
     }
 }

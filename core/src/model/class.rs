@@ -14,15 +14,15 @@ pub enum Class {
     Overhead,
     /// Start-up and shutdown.
     Startup,
+    Idle,
     /// Tracing was off, or the data is lost.
     Unknown,
-    Idle,
 }
 
 impl Class {
     /// In the order of a stacked bar, from the bottom.
     pub const ALL: [Self; 7] =
-        [Self::Useful, Self::Unattributed, Self::Waiting, Self::Overhead, Self::Startup, Self::Unknown, Self::Idle];
+        [Self::Useful, Self::Unattributed, Self::Waiting, Self::Overhead, Self::Startup, Self::Idle, Self::Unknown];
 
     /// The stable name in JSON and CSV output.
     pub fn id(self) -> &'static str {

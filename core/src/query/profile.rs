@@ -14,8 +14,10 @@ use crate::{
 pub struct Row {
     pub routine: RoutineId,
     pub totals: Totals,
-    /// The least exclusive time on a lane of the scope: zero if the routine misses any.
+    /// Of the exclusive time, over the scope's lanes of the kinds that the routine runs on: a GPU kernel is not
+    /// missing from a CPU. A lane of such a kind without the routine counts as zero.
     pub lane_min_ns: Nanos,
+    pub lane_mean_ns: Nanos,
     pub lane_max_ns: Nanos,
     /// Known only where the file recorded it.
     pub longest_call_ns: Option<Nanos>,
@@ -44,10 +46,6 @@ impl Profile {
     /// A row's part of the total, from 0 to 1.
     pub fn share(&self, row: &Row) -> f64 {
         row.totals.exclusive_ns as f64 / self.total_ns.max(1) as f64
-    }
-
-    pub fn lane_mean_ns(&self, row: &Row) -> Nanos {
-        row.totals.exclusive_ns / self.lanes.len().max(1) as Nanos
     }
 
     /// For each kind of lane in the scope: how many there are, and their time by class.
@@ -81,9 +79,11 @@ pub fn profile(run: &Run, scope: &Scope) -> Profile {
     });
     let sums = pieces.reduce(Sums::default, Sums::merged);
 
-    let finished = |(row, lanes_with_row): (Row, usize)| Row {
-        lane_min_ns: if lanes_with_row == lanes.len() { row.lane_min_ns } else { 0 },
-        ..row
+    let lanes_by_kind = LaneKind::ALL.map(|kind| lanes.iter().filter(|&&lane| run.lane(lane).kind == kind).count());
+    let finished = |(row, seen_on): (Row, LaneCounts)| {
+        let peers: usize = seen_on.iter().zip(lanes_by_kind).map(|(&seen, all)| if seen > 0 { all } else { 0 }).sum();
+        let lane_min_ns = if seen_on.iter().sum::<usize>() == peers { row.lane_min_ns } else { 0 };
+        Row { lane_min_ns, lane_mean_ns: row.totals.exclusive_ns / peers as Nanos, ..row }
     };
     let mut rows: Vec<Row> = sums.rows.into_iter().flatten().map(finished).collect();
     rows.sort_by_key(|row| (std::cmp::Reverse(row.totals.exclusive_ns), row.routine));
@@ -125,10 +125,21 @@ impl Question<'_> {
             self.add_gap(tally);
         }
 
+        let one_lane = LaneKind::ALL.map(|kind| usize::from(kind == self.run.lane(lane).kind));
         for (routine, totals) in tally.drain() {
             times.add(self.layer.routine(routine).class, totals.exclusive_ns);
             let time = totals.exclusive_ns;
-            sums.add(Row { routine, totals, lane_min_ns: time, lane_max_ns: time, longest_call_ns: None }, 1);
+            sums.add(
+                Row {
+                    routine,
+                    totals,
+                    lane_min_ns: time,
+                    lane_mean_ns: time,
+                    lane_max_ns: time,
+                    longest_call_ns: None,
+                },
+                one_lane,
+            );
         }
         for total in from_file {
             if let Some(Some((row, _))) = sums.rows.get_mut(total.routine.index()) {
@@ -176,7 +187,7 @@ impl Question<'_> {
         let spent = routines.iter().fold(0, |sum: Nanos, &routine| sum.saturating_add(tally.of(routine).exclusive_ns));
         let mut gap = self.window.range.duration().saturating_sub(spent);
         if gap < 0 {
-            // Bins are rounded and recorded totals are not, so the fillers give way: overhead first, idle time last.
+            // Bins are rounded and recorded totals are not, so the fillers give way: overhead first.
             let mut fillers: Vec<_> = routines.into_iter().filter(|&id| self.layer.routine(id).is_filler).collect();
             fillers.sort_by_key(|&id| self.layer.routine(id).class);
             for filler in fillers {
@@ -189,16 +200,19 @@ impl Question<'_> {
     }
 }
 
+/// By kind.
+type LaneCounts = [usize; LaneKind::ALL.len()];
+
 #[derive(Default)]
 struct Sums {
     /// By routine: its row, and on how many lanes it was seen.
-    rows: Vec<Option<(Row, usize)>>,
+    rows: Vec<Option<(Row, LaneCounts)>>,
     lanes: Vec<LaneUsage>,
     is_approximate: bool,
 }
 
 impl Sums {
-    fn add(&mut self, other: Row, lanes: usize) {
+    fn add(&mut self, other: Row, lanes: LaneCounts) {
         if other.routine.index() >= self.rows.len() {
             self.rows.resize(other.routine.index() + 1, None);
         }
@@ -208,7 +222,7 @@ impl Sums {
                 row.lane_min_ns = row.lane_min_ns.min(other.lane_min_ns);
                 row.lane_max_ns = row.lane_max_ns.max(other.lane_max_ns);
                 row.longest_call_ns = row.longest_call_ns.max(other.longest_call_ns);
-                *count += lanes;
+                count.iter_mut().zip(lanes).for_each(|(count, more)| *count += more);
             }
             empty => *empty = Some((other, lanes)),
         }

@@ -98,9 +98,11 @@ fn per_lane(ui: &mut Ui, focus: &Focus, lane_bars: &[LaneBar], select: &mut Sele
         let is_dimmed =
             !focus.lanes.is_empty() && !focus.lanes.contains_any(&(lanes[0].0..lanes[lanes.len() - 1].0 + 1));
         let mut base = 0.0;
-        for class in Class::ALL.into_iter().filter(|&class| class != Class::Idle && times[class] > 0) {
+        for class in Class::ALL.into_iter().filter(|&class| times[class] > 0) {
             let colour = Shade::of(class).colour().faded(if is_dimmed { 0.3 } else { 1.0 });
-            bars.push(bar(index - 0.5 + margin..index + 0.5 - margin, base, 100.0 * times.share(class), colour));
+            if class != Class::Idle {
+                bars.push(bar(index - 0.5 + margin..index + 0.5 - margin, base, 100.0 * times.share(class), colour));
+            }
             base += 100.0 * times.share(class);
         }
     }
@@ -113,7 +115,14 @@ fn per_lane(ui: &mut Ui, focus: &Focus, lane_bars: &[LaneBar], select: &mut Sele
         .x_axis_formatter(|mark, _| label(mark.value as usize))
         .y_grid_spacer(|_| marks(0, 100, 25))
         .y_axis_formatter(|mark, _| format!("{}%", mark.value));
-    let (response, across) = show(ui, plot, "Time of each lane", bars, [-0.5, lane_bars.len() as f64 - 0.5], 100.0);
+    let (response, across) = show(
+        ui,
+        plot,
+        "Time of each lane",
+        bars,
+        [-0.5 - 0.02 * lane_bars.len() as f64, 1.02 * lane_bars.len() as f64 - 0.5],
+        100.0,
+    );
     if let Some(LaneBar { lanes, times }) = across.and_then(|across| lane_bars.get(across.round() as usize)) {
         select(&response, lanes);
         widgets::tooltip(&response, |ui| {

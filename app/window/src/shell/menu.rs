@@ -18,9 +18,7 @@ pub fn menu_bar(ui: &mut Ui, tabs: &[Tab], active: usize, has_run: bool, actions
             ui.menu_button("Help", |ui| items(ui, commands::helping(), actions));
             ui.add_space(16.0);
             ScrollArea::horizontal().show(ui, |ui| {
-                tabs.iter()
-                    .enumerate()
-                    .for_each(|(index, tab)| tab_button(ui, &tab.title(), index, index == active, actions));
+                tabs.iter().enumerate().for_each(|(index, tab)| tab_button(ui, tab, index, index == active, actions));
             });
         });
     });
@@ -65,10 +63,12 @@ fn view_menu(ui: &mut Ui, has_run: bool, actions: &mut Actions) {
     }
 }
 
-fn tab_button(ui: &mut Ui, title: &str, index: usize, is_active: bool, actions: &mut Actions) {
-    let fill = if is_active { ui.visuals().selection.bg_fill } else { crate::theme::colours(ui).raised };
+fn tab_button(ui: &mut Ui, tab: &Tab, index: usize, is_active: bool, actions: &mut Actions) {
+    let (title, colours) = (tab.title(), crate::theme::colours(ui));
+    let text_colour = if matches!(tab, Tab::Failed { .. }) { colours.warning } else { colours.text };
+    let fill = if is_active { ui.visuals().selection.bg_fill } else { colours.raised };
     egui::Frame::new().fill(fill).corner_radius(4).show(ui, |ui| {
-        if ui.add(Button::new(title).frame_when_inactive(false)).clicked() {
+        if ui.add(Button::new(egui::RichText::new(&title).color(text_colour)).frame_when_inactive(false)).clicked() {
             actions.send(Action::ShowTab(index));
         }
         let close = ui.add(Button::new("×").frame_when_inactive(false));

@@ -132,7 +132,9 @@ fn paint_selection(ui: &Ui, area: Rect, ruler: Rect, Shared { focus, scale, .. }
     let (colours, painter) = (theme::colours(ui), ui.painter_at(area));
     let counted = scale.span(focus.placed_period().range(focus.run()));
     for veiled in [area.left()..=counted.min, counted.max..=area.right()] {
-        painter.rect_filled(Rect::from_x_y_ranges(veiled, area.y_range()), 0, colours.canvas.gamma_multiply(0.55));
+        for down in [area.top()..=ruler.top(), ruler.bottom()..=area.bottom()] {
+            painter.rect_filled(Rect::from_x_y_ranges(veiled.clone(), down), 0, colours.canvas.gamma_multiply(0.55));
+        }
     }
     let Some(range) = focus.range.filter(|_| counted.max > area.left() && counted.min < area.right()) else { return };
     for x in [counted.min, counted.max] {

@@ -1,6 +1,6 @@
 //! Zooming, panning and selecting a range with the mouse and the keys.
 
-use eframe::egui::{CursorIcon, Key, PointerButton, Response, Ui};
+use eframe::egui::{CursorIcon, Event, Key, PointerButton, Response, Ui};
 use raceway_core::{Nanos, TimeRange};
 
 use super::Scale;
@@ -36,7 +36,12 @@ impl Navigation {
             self.anchor =
                 ui.input(|input| input.pointer.press_origin()).filter(|_| selects).map(|at| scale.time_at(at.x));
         }
-        match self.anchor.zip(response.interact_pointer_pos()) {
+        // In a slow frame, the pointer can have moved on since the button came up.
+        let release = |event: &Event| {
+            if let Event::PointerButton { pos, pressed: false, .. } = event { Some(*pos) } else { None }
+        };
+        let released_at = ui.input(|input| input.events.iter().find_map(release));
+        match self.anchor.zip(released_at.or(response.interact_pointer_pos())) {
             _ if !response.dragged() && !response.drag_stopped() => {}
             Some((anchor, pointer)) => {
                 let end = scale.time_at(scale.across.clamp(pointer.x));
@@ -60,7 +65,8 @@ impl Navigation {
 /// For how many seconds of this frame a key counts.
 fn held(ui: &Ui, wanted: Key) -> f64 {
     ui.input(|input| {
-        let is_tap = |event: &&_| matches!(event, eframe::egui::Event::Key { key, pressed: true, repeat: false, .. } if *key == wanted);
+        let is_tap =
+            |event: &&_| matches!(event, Event::Key { key, pressed: true, repeat: false, .. } if *key == wanted);
         match input.events.iter().filter(is_tap).count() {
             _ if input.modifiers.command => 0.0,
             0 if input.key_down(wanted) => f64::from(input.stable_dt).min(TAP),

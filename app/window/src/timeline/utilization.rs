@@ -6,7 +6,6 @@ use eframe::egui::{Align, Align2, Layout, Rect, Response, RichText, Ui, UiBuilde
 use egui_plot::{BarChart, PlotBounds};
 use raceway_core::query::{Buckets, LaneSet};
 use raceway_core::{LaneKind, LayerId, RoutineId};
-use raceway_view::palette::Colour;
 use raceway_view::scene::Scene;
 use raceway_view::utilization::{RoutineStacker, Stack};
 use raceway_view::{info, units};
@@ -78,13 +77,8 @@ impl UtilizationChart {
         let run = shared.focus.run();
         widgets::tooltip(response, |ui| {
             ui.heading(info::period(run, stack.buckets.range_of(bucket).clipped(run.extent)));
-            let mut rest = 1.0;
             for band in stack.bands.iter().filter(|band| band.shares[bucket] > 0.0) {
                 widgets::pair(ui, Some(band.colour), &band.name, &units::percent(band.shares[bucket].into()));
-                rest -= f64::from(band.shares[bucket]);
-            }
-            if rest > 0.0005 {
-                widgets::pair(ui, Some(Colour::default()), "Idle", &units::percent(rest));
             }
         });
         Some(())

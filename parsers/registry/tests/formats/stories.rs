@@ -107,6 +107,9 @@ fn waiting_for_a_device_is_waiting() {
     let kinds = table(&run, LayerId::PRIMARY, Period::Whole).utilization(&run);
     assert_eq!(kinds.iter().map(|kind| kind.0).collect::<Vec<_>>(), [LaneKind::Cpu, LaneKind::Accelerator]);
     assert_percent(kinds[0].2.share(Class::Waiting), 88.0);
+    let largest =
+        table(&run, LayerId::PRIMARY, Period::Whole).rows.into_iter().find(|row| row.totals.calls > 0).unwrap();
+    assert_eq!(largest.lane_mean_ns, largest.totals.exclusive_ns, "the one CPU lane is not averaged with the GPU's");
 }
 
 #[test]
