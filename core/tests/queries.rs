@@ -89,17 +89,18 @@ fn overlap(one: TimeRange, other: TimeRange) -> Nanos {
 
 fn scanned(calls: &[Call], range: TimeRange, run: &Run) -> BTreeMap<RoutineId, Totals> {
     let mut rows = BTreeMap::<RoutineId, Totals>::new();
-    rows.entry(RoutineId::GAP).or_default().exclusive_ns = range.duration();
+    rows.entry(RoutineId::GAP).or_default().exclusive = range.duration();
     for call in calls {
         let (own, time) = (call.span.range, overlap(call.span.range, range));
         let begins_inside = range.contains(own.start) || own.start == range.end && range.end == run.extent.end;
         let row = rows.entry(call.span.routine).or_default();
-        row.calls += i64::from(begins_inside || own.start < range.start && own.end > range.start);
-        row.inclusive_ns += if call.outermost { time } else { 0 };
-        row.exclusive_ns += time;
-        rows.entry(call.parent).or_default().exclusive_ns -= time;
+        let calls = i64::from(begins_inside || own.start < range.start && own.end > range.start);
+        row.calls += calls;
+        row.inclusive += if call.outermost { time } else { 0 };
+        row.exclusive += time;
+        rows.entry(call.parent).or_default().add(Totals { child_calls: calls, exclusive: -time, ..Totals::default() });
     }
-    rows.entry(RoutineId::GAP).and_modify(|gap| gap.inclusive_ns = gap.exclusive_ns);
+    rows.entry(RoutineId::GAP).and_modify(|gap| *gap = Totals::flat(0, gap.exclusive));
     rows
 }
 
@@ -125,14 +126,14 @@ proptest! {
         let per_lane: Vec<_> = lanes.iter().map(|lane| scanned(&calls[lane.index()], range, &run)).collect();
         for layer in run.layer_ids() {
             let table = profile(&run, &Scope { layer, period: Period::Range(range), lanes: lanes.iter().copied().collect() });
-            prop_assert_eq!(table.total_ns, range.duration() * lanes.len() as Nanos);
+            prop_assert_eq!(table.total, range.duration() * lanes.len() as Nanos);
             for routine in (0..FIRST + ROUTINES).map(RoutineId) {
                 let expected: Vec<_> = per_lane.iter().map(|rows| rows.get(&routine).copied().unwrap_or_default()).collect();
                 let mut sum = Totals::default();
                 expected.iter().for_each(|&totals| sum.add(totals));
-                let times = || expected.iter().map(|totals| totals.exclusive_ns);
+                let times = || expected.iter().map(|totals| totals.exclusive);
                 let row = table.rows.iter().find(|row| row.routine == routine);
-                let got = row.map(|row| (row.totals, row.lane_min_ns, row.lane_max_ns)).unwrap_or_default();
+                let got = row.map(|row| (row.totals, row.lane_min, row.lane_max)).unwrap_or_default();
                 prop_assert_eq!(got, (sum, times().min().unwrap(), times().max().unwrap()));
             }
         }
@@ -153,7 +154,7 @@ proptest! {
             let range = buckets.range_of(bucket).clipped(run.extent);
             let mut expected = [0.0; 3];
             for (routine, totals) in calls.iter().flat_map(|calls| scanned(calls, range, &run)) {
-                expected[routine.index() % 3] += totals.exclusive_ns as f64;
+                expected[routine.index() % 3] += totals.exclusive as f64;
             }
             prop_assert_eq!(innermost, expected);
 
@@ -194,7 +195,7 @@ proptest! {
 
 fn totals_of(table: &Profile, routine: RoutineId) -> (i64, Nanos, Nanos) {
     let totals = table.rows.iter().find(|row| row.routine == routine).map(|row| row.totals).unwrap_or_default();
-    (totals.calls, totals.inclusive_ns, totals.exclusive_ns)
+    (totals.calls, totals.inclusive, totals.exclusive)
 }
 
 fn table_of(run: &Run, period: Period) -> Profile {
@@ -246,11 +247,7 @@ fn recorded_totals_serve_the_whole_run_and_bins_a_range() {
     time.set(5..6, 10);
     let binned = BinnedRoutine { routine: work, unit_ns: 10.0, time: time.finish(), calls: Series::default() };
     layer.set_bins(LaneId(0), Bins { width_ns: 100, count: 8, routines: vec![binned] });
-    let recorded = |routine, time| RecordedTotal {
-        routine,
-        totals: Totals { calls: 7, inclusive_ns: time, exclusive_ns: time },
-        longest_call_ns: Some(60),
-    };
+    let recorded = |routine, time| RecordedTotal { routine, totals: Totals::flat(7, time), longest_call_ns: Some(60) };
     layer.set_recorded(LaneId(0), vec![recorded(work, 203), recorded(start_up, 90)]);
     let run = run_of(1, [layer], |run| run.set_main_phase(TimeRange::new(100, 800)));
 
@@ -258,7 +255,7 @@ fn recorded_totals_serve_the_whole_run_and_bins_a_range() {
         .map(|period| table_of(&run, period));
     assert_eq!([&whole, &main, &part].map(|table| totals_of(table, work).2), [203, 203, 25 + 50 + 50]);
     assert_eq!([&whole, &main, &part].map(|table| totals_of(table, start_up).2), [90, 0, 0]);
-    assert_eq!([&whole, &main, &part].map(|table| table.total_ns), [800, 700, 400]);
+    assert_eq!([&whole, &main, &part].map(|table| table.total), [800, 700, 400]);
     assert_eq!([&whole, &main, &part].map(|table| table.is_approximate), [false, false, true]);
 
     let index = ZoomIndex::new(Arc::new(run), LayerId::PRIMARY, vec![0, 0, 1, 0, 0, 0, 0, 0]);

@@ -9,7 +9,7 @@ use raceway_view::{info, units};
 
 /// Options that are well-formed but do not fit the run.
 #[derive(Debug)]
-pub struct UsageError(String);
+pub struct UsageError(pub String);
 
 impl fmt::Display for UsageError {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -40,6 +40,9 @@ impl Part {
         if self.from.is_none() && self.to.is_none() {
             return Ok(if self.main_phase { Period::MainPhase } else { Period::Whole });
         }
+        if !run.has_timeline() {
+            return Err(UsageError("--from and --to need a trace, and this run has only totals".into()));
+        }
         let on_clock = |time: Option<Nanos>, default| time.map_or(default, |time| time + run.origin());
         let range = TimeRange::new(on_clock(self.from, run.extent.start), on_clock(self.to, run.extent.end));
         if range.clipped(run.extent).is_empty() {
@@ -65,6 +68,11 @@ impl Part {
 
 fn time(text: &str) -> Result<Nanos, &'static str> {
     units::parse_time(text).ok_or("expected a number and a unit (ns, us, ms, s, min or h), such as 1.5s")
+}
+
+pub fn time_unit(text: &str) -> Result<Nanos, &'static str> {
+    let unit = Some(text).filter(|text| text.starts_with(char::is_alphabetic));
+    unit.and_then(|unit| units::parse_time(&format!("1{unit}"))).ok_or("expected s, ms, us or ns")
 }
 
 fn lane_range(text: &str) -> Result<RangeInclusive<u32>, &'static str> {

@@ -8,8 +8,11 @@ use crate::{names, units};
 
 pub type Pairs = Vec<(String, String)>;
 
-/// A range on the run's clock, with its length.
+/// A range on the run's clock, with its length. A profile knows only the length.
 pub fn period(run: &Run, range: TimeRange) -> String {
+    if !run.has_timeline() {
+        return units::duration(range.duration());
+    }
     format!("{} ({})", units::duration(range.duration()), units::interval(range.start - run.origin(), range.duration()))
 }
 
@@ -25,7 +28,11 @@ pub fn overview(run: &Run) -> Pairs {
         ("File", Some(run.path.display().to_string())),
         ("Format", Some(run.format_name.into())),
         ("Lanes", Some(kinds.reduce(|all, kind| format!("{all}, {kind}")).unwrap_or("none".into()))),
-        ("Duration", Some(units::duration(run.extent.duration()))),
+        ("Duration", (!run.extent.is_empty()).then(|| units::duration(run.extent.duration()))),
+        (
+            "Time unit",
+            run.assumed_time_unit.map(|unit| format!("{} (assumed: the file does not say)", units::duration(unit))),
+        ),
         ("Main phase", run.main_phase.map(|phase| period(run, phase))),
         ("Records", run.records.map(units::count)),
         ("Messages sent", (messages.sends > 0).then(|| units::count(messages.sends) + &volume)),
@@ -55,11 +62,8 @@ pub fn counters(run: &Run) -> Pairs {
     }
     let pairs = by_name.into_iter().filter(|(_, (count, ..))| *count > 0).map(|((name, unit), (count, low, high))| {
         let is_bytes = unit.eq_ignore_ascii_case("bytes") && low >= 0.0;
-        let [low, high] = [low, high].map(|value| match value {
-            _ if is_bytes => units::bytes(value as u64),
-            1000.0..1e18 => units::count(value as u64),
-            _ => format!("{:?}", value as f32).trim_end_matches(".0").into(),
-        });
+        let [low, high] =
+            [low, high].map(|value| if is_bytes { units::bytes(value as u64) } else { units::number(value) });
         let unit = if is_bytes || unit == "#" { "" } else { unit };
         (name.clone(), format!("{}, from {low} to {high} {unit}", units::counted(count, "value")))
     });

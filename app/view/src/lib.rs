@@ -2,6 +2,7 @@
 //! library.
 
 pub mod axis;
+pub mod breakdown;
 pub mod info;
 pub mod layout;
 pub mod names;

@@ -15,6 +15,12 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
+/// Text that a spreadsheet will not run as a formula.
+pub fn spreadsheet_cell(text: &str) -> String {
+    let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+    format!("{guard}{}", printable(text))
+}
+
 /// A routine's whole name, demangled.
 pub fn full(name: &str) -> Cow<'_, str> {
     let demangled = || cpp_demangle::Symbol::new(name).ok()?.demangle().ok();
@@ -25,11 +31,18 @@ pub fn full(name: &str) -> Cow<'_, str> {
     }
 }
 
-/// A routine's name with long argument and template lists left out.
+/// A routine's name with long argument and template lists, and a trailing `[{file} {line}]`, left out.
 pub fn short(name: &str) -> String {
     const LONGEST_LIST: usize = 14;
     const LONGEST_NAME: usize = 100;
     let name = full(name);
+    // The line is kept, since loops and samples can differ in nothing else.
+    let line = |location: &str| Some(format!(":{}", location.split_once("} {")?.1.split([',', '}']).next()?));
+    let name = match name.split_once(" [{") {
+        Some((bare, location)) if !bare.ends_with(')') => format!("{bare}{}", line(location).unwrap_or_default()),
+        Some((bare, _)) => bare.into(),
+        None => name.into(),
+    };
     let (mut short, mut list_start, mut depth) = (String::new(), 0, 0);
     for (at, c) in name.char_indices() {
         let is_operator = name[..at].trim_end_matches(['<', '>', '-', '=']).ends_with("operator");
@@ -96,6 +109,8 @@ mod tests {
             ("Tile::step(int s)", "Tile::step(int s)"),
             ("std::vector<std::pair<int, double>>::push(const std::pair<int, double>&)", "std::vector<…>::push(…)"),
             ("operator<<(std::ostream&, Grid const&)", "operator<<(…)"),
+            ("void f(int) [{a.c} {14,1}-{61,1}]", "void f(int)"),
+            ("[SAMPLE] f [{a.c} {103}]", "[SAMPLE] f:103"),
             ("a < b", "a < b"),
             ("_ZN4Grid6smoothEi", "Grid::smooth(int)"),
             ("", "(unnamed)"),

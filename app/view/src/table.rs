@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use raceway_core::query::{Profile, Row};
-use raceway_core::{Layer, Nanos, Routine};
+use raceway_core::{Layer, Nanos, Routine, Unit};
 
 use crate::{names, units};
 
@@ -58,7 +58,7 @@ impl Column {
         }
     }
 
-    pub fn key(self) -> &'static str {
+    fn key(self) -> &'static str {
         self.texts()[0]
     }
 
@@ -82,6 +82,8 @@ pub enum Value<'a> {
     Text(&'a str),
     Count(i64),
     Time(Nanos),
+    /// Of a layer that counts something other than time.
+    Amount(f64),
     Share(f64),
 }
 
@@ -111,20 +113,34 @@ impl<'a> Table<'a> {
     pub fn value(self, row: &Row, column: Column) -> Value<'a> {
         let routine = self.routine(row);
         let calls = Some(row.totals.calls).filter(|_| self.layer.info.counts_calls && !routine.is_filler);
-        let time = |ns: Option<Nanos>| ns.map_or(Value::Missing, Value::Time);
+        let amount = |value: i64| match self.layer.unit {
+            Unit::Nanoseconds => Value::Time(value),
+            Unit::Count { step } => Value::Amount(value as f64 * step),
+        };
+        let known = |value: Option<i64>| value.map_or(Value::Missing, amount);
         match column {
             Column::Name => Value::Text(&routine.name),
             Column::Class => Value::Text(routine.class.id()),
             Column::Share => Value::Share(self.profile.share(row)),
-            Column::Exclusive => Value::Time(row.totals.exclusive_ns),
-            Column::Inclusive => Value::Time(row.totals.inclusive_ns),
+            Column::Exclusive => amount(row.totals.exclusive),
+            Column::Inclusive => amount(row.totals.inclusive),
             Column::Calls => calls.map_or(Value::Missing, Value::Count),
-            Column::PerCall => time(calls.and_then(|calls| row.totals.inclusive_ns.checked_div(calls))),
-            Column::Longest => time(row.longest_call_ns),
-            Column::LaneMin => Value::Time(row.lane_min_ns),
-            Column::LaneMean => Value::Time(row.lane_mean_ns),
-            Column::LaneMax => Value::Time(row.lane_max_ns),
+            Column::PerCall => known(calls.and_then(|calls| row.totals.inclusive.checked_div(calls))),
+            Column::Longest => known(row.longest_call_ns),
+            Column::LaneMin => amount(row.lane_min),
+            Column::LaneMean => amount(row.lane_mean),
+            Column::LaneMax => amount(row.lane_max),
         }
+    }
+
+    /// A row for other programs to read, under [`export_keys`]. A count is never under a key for a time.
+    pub fn exported(self, row: &Row) -> impl Iterator<Item = Value<'a>> {
+        let is_amount = |value: &Value| matches!(value, Value::Amount(_));
+        let times = Column::ALL.map(|column| Some(self.value(row, column)).filter(|value| !is_amount(value)));
+        let amounts =
+            [Column::Exclusive, Column::Inclusive].map(|column| Some(self.value(row, column)).filter(is_amount));
+        let layer = Some(Value::Text(&self.layer.info.id));
+        [layer].into_iter().chain(times).chain(amounts).map(|value| value.unwrap_or(Value::Missing))
     }
 
     /// A cell for people to read.
@@ -135,6 +151,7 @@ impl<'a> Table<'a> {
             Value::Text(name) => names::full(name).into(),
             Value::Count(count) => units::count(count.unsigned_abs()),
             Value::Time(ns) => units::duration(ns),
+            Value::Amount(amount) => units::number(amount),
             Value::Share(share) => units::percent(share),
         }
     }
@@ -164,6 +181,10 @@ impl<'a> Table<'a> {
     }
 }
 
+pub fn export_keys() -> impl Iterator<Item = &'static str> {
+    ["layer"].into_iter().chain(Column::ALL.map(Column::key)).chain(["exclusive_count", "inclusive_count"])
+}
+
 /// Writes rows with exact values and every column, as CSV or with another `delimiter`.
 pub fn write_delimited<'a>(
     out: impl Write,
@@ -171,17 +192,13 @@ pub fn write_delimited<'a>(
     rows: impl Iterator<Item = (Table<'a>, &'a Row)>,
 ) -> std::io::Result<()> {
     let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(out);
-    writer.write_record(["layer"].into_iter().chain(Column::ALL.map(Column::key)))?;
+    writer.write_record(export_keys())?;
     for (table, row) in rows {
-        writer.write_field(table.layer.info.id)?;
-        writer.write_record(Column::ALL.map(|column| match table.value(row, column) {
+        writer.write_record(table.exported(row).map(|value| match value {
             Value::Missing => String::new(),
-            // A spreadsheet would run such a name as a formula.
-            Value::Text(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => {
-                format!("'{}", names::printable(text))
-            }
-            Value::Text(text) => names::printable(text).into(),
+            Value::Text(text) => names::spreadsheet_cell(text),
             Value::Count(number) | Value::Time(number) => number.to_string(),
+            Value::Amount(amount) => amount.to_string(),
             Value::Share(share) => format!("{share:.6}"),
         }))?;
     }

@@ -2,7 +2,8 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use raceway_core::query::{LaneSet, Period, Span};
-use raceway_core::{Class, GroupId, LaneId, LayerId, RoutineId, TimeRange};
+use raceway_core::{Class, GroupId, LaneId, LayerId, Nanos, RoutineId, TimeRange};
+use raceway_formats::FoundRun;
 use raceway_view::scene::Colouring;
 use raceway_view::viewport::Viewport;
 
@@ -10,10 +11,14 @@ use crate::Example;
 use crate::panels::Panel;
 
 /// Something that the user asked for.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub enum Action {
     Open(Vec<PathBuf>),
     OpenExample(Example),
+    /// In place of what the active tab shows.
+    Load(FoundRun),
+    /// Loads the active run again, with this as the unit of its times.
+    SetTimeUnit(Nanos),
     PickFiles,
     PickFolder,
     ShowTab(usize),
@@ -28,7 +33,7 @@ pub enum Action {
 #[derive(Clone, Debug, PartialEq)]
 pub enum RunAction {
     SetLayer(LayerId),
-    /// The whole run, its main phase or a recorded phase: what counts while no range is selected.
+    /// The whole run, its main phase or one of the program's own: what counts while no range is selected.
     SetPeriod(Period),
     SelectRange(Option<TimeRange>),
     /// No lanes stands for all.

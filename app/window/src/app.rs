@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use eframe::egui::{self, Ui};
+use raceway_formats::FoundRun;
 
 use crate::action::{Action, Actions};
 use crate::examples::ExampleFiles;
@@ -83,6 +84,15 @@ impl App {
                 Ok(path) => self.apply(Action::Open(vec![path])),
                 Err(error) => self.add_tab(Tab::failed(example.title(), format!("cannot unpack the example: {error}"))),
             },
+            Action::Load(run) => {
+                self.tabs.get_mut(self.active).into_iter().for_each(|tab| *tab = self.loader.load(run.clone()))
+            }
+            Action::SetTimeUnit(unit) => {
+                let found = self.focus().and_then(|focus| FoundRun::of(focus.run()));
+                found
+                    .into_iter()
+                    .for_each(|found| self.apply(Action::Load(FoundRun { time_unit: Some(unit), ..found })));
+            }
             Action::PickFiles => self.pick(rfd::AsyncFileDialog::new().set_title("Open a trace").pick_files()),
             Action::PickFolder => {
                 self.pick(rfd::AsyncFileDialog::new().set_title("Open a run's folder").pick_folders())

@@ -1,5 +1,7 @@
 //! Small pieces that several views share.
 
+use std::borrow::Cow;
+
 use eframe::egui::{self, Align, Align2, Color32, FontId, Layout, Painter, Rect, Response, Sense, Stroke, StrokeKind};
 use eframe::egui::{Ui, WidgetInfo, accesskit::Role, pos2, vec2};
 use egui_plot::{Bar, Plot};
@@ -116,4 +118,71 @@ pub fn span_facts(ui: &mut Ui, run: &Run, lane: LaneId, range: TimeRange) {
     pair(ui, None, "Duration", &units::duration(range.duration()));
     pair(ui, None, "Start", &units::precise(start, start, range.duration() / 1000));
     pair(ui, None, "Lane", &names::lane(run, lane));
+}
+
+/// A labelled drop-down list. Returns what was picked.
+pub fn list<T: Copy + PartialEq>(ui: &mut Ui, label: &str, current: T, choices: &[(T, Cow<str>)]) -> Option<T> {
+    let label_id = ui.weak(label).id;
+    let shown = choices.iter().find(|(value, _)| *value == current).map_or("", |(_, name)| name);
+    let list = egui::ComboBox::from_id_salt(label).selected_text(shown).width(0.0).height(420.0).show_ui(ui, |ui| {
+        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+        let clicked = choices.iter().filter(|(value, name)| ui.selectable_label(*value == current, &**name).clicked());
+        clicked.fold(None, |_, (value, _)| Some(*value))
+    });
+    list.response.labelled_by(label_id);
+    ui.add_space(6.0);
+    list.inner.flatten()
+}
+
+/// Colours and their names in one line, as far as they fit.
+pub fn legend(ui: &mut Ui, entries: impl Iterator<Item = (Colour, String)>) {
+    const LONGEST_NAME: usize = 26;
+    ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 5.0;
+        for (colour, name) in entries {
+            if ui.available_width() > 70.0 {
+                swatch(ui, colour);
+                let bare = name.split('(').next().filter(|bare| !bare.is_empty()).unwrap_or(&name).trim_end();
+                let cut = bare.char_indices().nth(LONGEST_NAME).map(|(end, _)| format!("{}…", &bare[..end]));
+                ui.add(egui::Label::new(egui::RichText::new(cut.unwrap_or(bare.into())).small().weak()).truncate());
+                ui.add_space(7.0);
+            }
+        }
+    });
+}
+
+/// Two columns that fill the room, the left one wider. Both get `shared`.
+pub fn split<T>(ui: &mut Ui, shared: &mut T, left: impl FnOnce(&mut Ui, &mut T), right: impl FnOnce(&mut Ui, &mut T)) {
+    let (left_rect, right_rect) = ui.available_rect_before_wrap().split_left_right_at_fraction(0.64);
+    let column = |rect, id| egui::UiBuilder::new().id_salt(id).max_rect(rect).layout(Layout::top_down(Align::Min));
+    left(&mut ui.new_child(column(left_rect.with_max_x(left_rect.right() - 16.0), "left")), shared);
+    right(&mut ui.new_child(column(right_rect, "right")), shared);
+}
+
+/// The column that a table is sorted by.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Sorting<C> {
+    pub column: C,
+    pub descending: bool,
+}
+
+impl<C: PartialEq> Sorting<C> {
+    /// A heading that sorts when clicked: texts from A on, numbers from the largest, and then the other way.
+    pub fn heading(&mut self, ui: &Ui, column: C, title: &str, is_text: bool) -> Response {
+        let response = ui.interact(ui.max_rect(), ui.scope_id().with("sort"), Sense::click());
+        response.widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("Sort by {title}")));
+        let (is_sorted, colours) = (self.column == column, theme::colours(ui));
+        let colour = if is_sorted || response.hovered() { colours.text } else { colours.weak_text };
+        let (align, arrow_side) = if is_text { (Align2::LEFT_CENTER, 1.0) } else { (Align2::RIGHT_CENTER, -1.0) };
+        let title = ui.painter().text(align.pos_in_rect(&ui.max_rect()), align, title, theme::bold(12.0), colour);
+        if is_sorted {
+            let centre = title.center() + vec2(arrow_side * (title.width() / 2.0 + 7.0), 0.0);
+            triangle(ui.painter(), centre, vec2(0.0, if self.descending { 1.0 } else { -1.0 }), colour);
+        }
+        if response.clicked() {
+            *self = Self { column, descending: if is_sorted { !self.descending } else { !is_text } };
+            ui.request_repaint();
+        }
+        response
+    }
 }

@@ -200,7 +200,7 @@ fn the_table_follows_a_selection_of_time_and_lanes() {
     window.click_at(window.place("Lane names").center_top() + vec2(0.0, 10.0));
     assert!(window.focus().lanes.iter().eq([LaneId(0)]));
 
-    let largest = units::duration(profile(window.focus().run(), &window.focus().scope()).rows[0].totals.exclusive_ns);
+    let largest = units::duration(profile(window.focus().run(), &window.focus().scope()).rows[0].totals.exclusive);
     assert!(window.shows(&largest) && window.shows("Selected range"));
     window.press(Key::F);
     assert!(window.focus().viewport.width_ns() < 1.2 * range.duration() as f64);

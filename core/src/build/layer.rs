@@ -1,12 +1,13 @@
 use rustc_hash::FxHashMap;
 
 use crate::store::{Bins, LooseSpans, Track};
-use crate::{Class, Grain, LaneData, LaneId, Layer, LayerInfo, Phase, RecordedTotal, Routine, RoutineId};
+use crate::{Class, Grain, LaneData, LaneId, Layer, LayerInfo, Phase, RecordedTotal, Routine, RoutineId, Unit};
 
 /// Gathers one layer's routines and lanes.
 #[derive(Debug)]
 pub struct LayerBuilder {
-    info: LayerInfo,
+    info: LayerInfo<String>,
+    unit: Unit,
     routines: Vec<Routine>,
     by_name: FxHashMap<String, RoutineId>,
     lanes: Vec<LaneData>,
@@ -14,10 +15,23 @@ pub struct LayerBuilder {
 }
 
 impl LayerBuilder {
-    pub fn new(info: LayerInfo) -> Self {
+    pub fn new(LayerInfo { id, name, meaning, gap, counts_calls }: LayerInfo<impl Into<String>>) -> Self {
+        let info = LayerInfo { id: id.into(), name: name.into(), meaning: meaning.into(), gap, counts_calls };
         let (gap_name, gap_class) = info.gap.unwrap_or(("Everything else", Class::Idle));
         let routines = vec![Routine::filler(gap_name, gap_class), Routine::filler("Not recorded", Class::Unknown)];
-        Self { info, routines, by_name: FxHashMap::default(), lanes: Vec::new(), phases: Vec::new() }
+        Self {
+            info,
+            unit: Unit::Nanoseconds,
+            routines,
+            by_name: FxHashMap::default(),
+            lanes: Vec::new(),
+            phases: Vec::new(),
+        }
+    }
+
+    /// For recorded totals that are not times.
+    pub fn set_unit(&mut self, unit: Unit) {
+        self.unit = unit;
     }
 
     /// Routines of one name are one routine, as the first of them was described.
@@ -68,6 +82,11 @@ impl LayerBuilder {
         &mut self.lanes[lane.index()]
     }
 
+    /// The routines for which `is_wanted` holds.
+    pub fn routines_where(&self, is_wanted: impl Fn(&Routine) -> bool) -> Vec<RoutineId> {
+        (0..).map(RoutineId).zip(&self.routines).filter(|(_, routine)| is_wanted(routine)).map(|(id, _)| id).collect()
+    }
+
     pub(super) fn has_data(&self) -> bool {
         !self.lanes.is_empty()
     }
@@ -75,6 +94,12 @@ impl LayerBuilder {
     pub(super) fn finish(mut self, lane_count: usize) -> Layer {
         self.lanes.resize_with(lane_count, LaneData::default);
         self.phases.iter_mut().for_each(|phase| phase.recorded.resize_with(lane_count, Vec::new));
-        Layer { info: self.info, routines: self.routines, lanes: self.lanes.into(), phases: self.phases.into() }
+        Layer {
+            info: self.info,
+            unit: self.unit,
+            routines: self.routines,
+            lanes: self.lanes.into(),
+            phases: self.phases.into(),
+        }
     }
 }

@@ -9,7 +9,7 @@ mod samples;
 mod track;
 
 pub use layer::LayerBuilder;
-pub use messages::{Channel, MessageEnds};
+pub use messages::{Channel, MessageEnds, Pairing};
 pub use run::RunBuilder;
 pub use samples::SampleTrackBuilder;
 pub use track::{Repairs, TrackBuilder};

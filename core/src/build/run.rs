@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::{LayerBuilder, Repairs};
 use crate::store::Track;
 use crate::{Class, Events, Fact, FactValue, Grain, GroupId, Lane, LaneGroup, LaneId, LaneKind, Layer, LayerInfo};
-use crate::{Nanos, RoutineId, Run, TimeRange};
+use crate::{Messages, Nanos, RoutineId, Run, TimeRange};
 
 /// More warnings of one kind than this, say from thousands of missing files, are only counted.
 const LISTED_WARNINGS: usize = 8;
@@ -34,6 +34,8 @@ pub struct RunBuilder {
     extent: Option<TimeRange>,
     layers: Vec<LayerBuilder>,
     main_phase: MainPhase,
+    /// The user's say on what a time without a unit means.
+    pub chosen_time_unit: Option<Nanos>,
     pub events: Events,
 }
 
@@ -45,16 +47,25 @@ impl RunBuilder {
             path,
             extent: TimeRange::default(),
             main_phase: None,
+            intervals: Vec::new(),
             lanes: Vec::new(),
             groups: Vec::new(),
             layers: Vec::new(),
             events: Arc::default(),
             records: None,
+            assumed_time_unit: None,
             metadata: Vec::new(),
             facts: Vec::new(),
             warnings: Vec::new(),
         };
-        Self { run, extent: None, layers: Vec::new(), main_phase: MainPhase::Unknown, events: Events::default() }
+        Self {
+            run,
+            extent: None,
+            layers: Vec::new(),
+            main_phase: MainPhase::Unknown,
+            chosen_time_unit: None,
+            events: Events::default(),
+        }
     }
 
     pub fn add_group(&mut self, name: String, parent: Option<GroupId>) -> GroupId {
@@ -83,8 +94,17 @@ impl RunBuilder {
         self.extent = Some(self.extent.map_or(range, |extent| extent.union(range)));
     }
 
+    /// For a format whose times have no unit: the unit to use, which is `likely` unless the user chose another.
+    pub fn assume_time_unit(&mut self, likely: Nanos) -> Nanos {
+        *self.run.assumed_time_unit.insert(self.chosen_time_unit.unwrap_or(likely))
+    }
+
     pub fn set_records(&mut self, count: u64) {
         self.run.records = Some(count);
+    }
+
+    pub fn add_interval(&mut self, name: String, range: TimeRange) {
+        self.run.intervals.push((name, range));
     }
 
     pub fn set_main_phase(&mut self, range: TimeRange) {
@@ -130,6 +150,29 @@ impl RunBuilder {
         }
     }
 
+    /// Warns of something that happened `count` times, if it did at all.
+    pub fn warn_count(&mut self, what: &str, count: u64, effect: &str) {
+        self.warn_each((count > 0).then(|| format!("{what}: {count}. {effect}")));
+    }
+
+    /// Takes the run's messages, and reports on them. `is_damaged` says that some of their ends may be lost.
+    pub fn set_messages(&mut self, messages: Messages, is_damaged: bool) {
+        let latencies = || messages.matched.iter().map(|message| message.received - message.sent);
+        self.count("receives", "Receives", messages.receives);
+        self.count("matched_messages", "Messages with both ends", messages.matched.len() as u64);
+        if let Some(longest) = latencies().max() {
+            self.fact("max_message_latency_ns", "Longest message latency", FactValue::Time(longest));
+        }
+        let cause =
+            if is_damaged { "Lost events may have upset their pairing." } else { "The lanes' clocks disagree." };
+        self.warn_count(
+            "Messages that arrive before they are sent",
+            latencies().filter(|&ns| ns < 0).count() as u64,
+            cause,
+        );
+        self.events.messages = messages;
+    }
+
     pub fn report_repairs(&mut self, repairs: Repairs) {
         for (key, label, count, remedy) in [
             ("implicit_leaves", "Calls that outlast their caller", repairs.implicit_leaves, "Each ends with it."),
@@ -137,9 +180,7 @@ impl RunBuilder {
             ("unclosed_enters", "Calls that never return", repairs.unclosed_enters, "Each ends with its lane."),
         ] {
             self.count(key, label, count);
-            if count > 0 {
-                self.warn(format!("{label}: {count}. {remedy}"));
-            }
+            self.warn_count(label, count, remedy);
         }
     }
 

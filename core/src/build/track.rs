@@ -127,6 +127,12 @@ impl TrackBuilder {
         }
     }
 
+    /// For a leave that does not name its routine.
+    #[inline]
+    pub fn leave_innermost(&mut self, time: Nanos) {
+        if self.depth > 0 { self.pop(time) } else { self.repairs.stray_leaves += 1 }
+    }
+
     /// Ends spans until `depth` are open.
     #[inline]
     pub fn leave_to(&mut self, time: Nanos, depth: usize) {
@@ -225,8 +231,9 @@ impl TrackBuilder {
         rows.extend(self.chapter.drain().map(|(routine, totals)| ChapterRow {
             routine,
             calls: totals.calls as u32,
-            inclusive_ns: totals.inclusive_ns,
-            exclusive_ns: totals.exclusive_ns,
+            child_calls: totals.child_calls as u32,
+            inclusive: totals.inclusive,
+            exclusive: totals.exclusive,
         }));
         self.track.chapters.push(Chapter { edges, rows: rows.into() });
     }

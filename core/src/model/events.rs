@@ -1,4 +1,4 @@
-use crate::{LaneId, Nanos};
+use crate::{LaneId, Nanos, UserEvent};
 
 /// What a run holds beside its layers.
 #[derive(Debug, Default)]
@@ -8,6 +8,8 @@ pub struct Events {
     /// By lane, then in time order.
     pub collectives: Vec<Collective>,
     pub counters: Vec<Counter>,
+    /// What a profile has in place of counters.
+    pub user_events: Vec<UserEvent>,
     pub markers: Markers,
 }
 

@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::store::{Bins, LooseSpans, Track};
@@ -37,7 +38,7 @@ pub struct Source {
 pub struct Routine {
     pub name: String,
     /// A family such as "MPI" or "OpenMP".
-    pub group: &'static str,
+    pub group: Cow<'static, str>,
     pub class: Class,
     pub source: Option<Source>,
     /// Names time that the trace gives to no routine, such as idle time. It has no calls.
@@ -45,8 +46,8 @@ pub struct Routine {
 }
 
 impl Routine {
-    pub fn new(name: impl Into<String>, group: &'static str, class: Class) -> Self {
-        Self { name: name.into(), group, class, source: None, is_filler: false }
+    pub fn new(name: impl Into<String>, group: impl Into<Cow<'static, str>>, class: Class) -> Self {
+        Self { name: name.into(), group: group.into(), class, source: None, is_filler: false }
     }
 
     pub fn filler(name: &str, class: Class) -> Self {
@@ -54,32 +55,51 @@ impl Routine {
     }
 }
 
+/// Parsers mostly describe their layers in constants, and a run owns the texts.
 #[derive(Clone, Copy, Debug)]
-pub struct LayerInfo {
-    /// The stable name in JSON output and on the command line.
-    pub id: &'static str,
-    pub name: &'static str,
-    /// One sentence on what the layer's times mean.
-    pub meaning: &'static str,
+pub struct LayerInfo<Text = &'static str> {
+    /// The stable name in JSON output.
+    pub id: Text,
+    pub name: Text,
+    /// One sentence on what the layer's values mean.
+    pub meaning: Text,
     /// The name and class of the time in no routine. `None` if the layer does not account for a worker's whole time.
     pub gap: Option<(&'static str, Class)>,
     /// False where the spans are not calls, as with samples.
     pub counts_calls: bool,
 }
 
+/// What a layer's inclusive and exclusive values are.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Unit {
+    Nanoseconds,
+    /// Not a time, but cache misses, say. A value of 1 stands for `step` of them.
+    Count {
+        step: f64,
+    },
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Totals {
     pub calls: i64,
-    /// With callees. A recursive routine counts only its outermost call.
-    pub inclusive_ns: Nanos,
-    pub exclusive_ns: Nanos,
+    /// The calls that it made itself.
+    pub child_calls: i64,
+    /// In the layer's [`Unit`], with callees. A recursive routine counts only its outermost call.
+    pub inclusive: i64,
+    pub exclusive: i64,
 }
 
 impl Totals {
+    /// For a routine that calls nothing.
+    pub fn flat(calls: i64, time: Nanos) -> Self {
+        Self { calls, child_calls: 0, inclusive: time, exclusive: time }
+    }
+
     pub fn add(&mut self, other: Self) {
         self.calls = self.calls.saturating_add(other.calls);
-        self.inclusive_ns = self.inclusive_ns.saturating_add(other.inclusive_ns);
-        self.exclusive_ns = self.exclusive_ns.saturating_add(other.exclusive_ns);
+        self.child_calls = self.child_calls.saturating_add(other.child_calls);
+        self.inclusive = self.inclusive.saturating_add(other.inclusive);
+        self.exclusive = self.exclusive.saturating_add(other.exclusive);
     }
 }
 
@@ -118,10 +138,11 @@ pub struct Phase {
     pub recorded: Vec<Vec<RecordedTotal>>,
 }
 
-/// One breakdown of a run's time into routines. Layers describe the same time, so they are never added.
+/// One breakdown of a run into routines. Layers describe the same time, so they are never added.
 #[derive(Clone, Debug)]
 pub struct Layer {
-    pub info: LayerInfo,
+    pub info: LayerInfo<String>,
+    pub unit: Unit,
     pub routines: Vec<Routine>,
     pub lanes: Arc<[LaneData]>,
     pub phases: Arc<[Phase]>,

@@ -6,6 +6,7 @@ mod fact;
 mod lane;
 mod layer;
 mod run;
+mod statistics;
 
 pub use class::{Class, ClassTimes};
 pub use events::{
@@ -13,5 +14,8 @@ pub use events::{
 };
 pub use fact::{Fact, FactValue};
 pub use lane::{GroupId, Lane, LaneGroup, LaneId, LaneKind};
-pub use layer::{Grain, LaneData, Layer, LayerId, LayerInfo, Phase, RecordedTotal, Routine, RoutineId, Source, Totals};
+pub use layer::{
+    Grain, LaneData, Layer, LayerId, LayerInfo, Phase, RecordedTotal, Routine, RoutineId, Source, Totals, Unit,
+};
 pub use run::Run;
+pub use statistics::{Statistics, UserEvent};

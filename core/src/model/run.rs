@@ -14,6 +14,8 @@ pub struct Run {
     pub extent: TimeRange,
     /// The part between start-up and shutdown, where the trace tells them apart.
     pub main_phase: Option<TimeRange>,
+    /// Parts of the run that the program named, such as its phases.
+    pub intervals: Vec<(String, TimeRange)>,
     pub lanes: Vec<Lane>,
     pub groups: Vec<LaneGroup>,
     /// Never empty. The first is the primary one.
@@ -21,6 +23,8 @@ pub struct Run {
     pub events: Arc<Events>,
     /// How many records were read, for formats that have them.
     pub records: Option<u64>,
+    /// For a format whose times have no unit: what one of them was taken to be.
+    pub assumed_time_unit: Option<Nanos>,
     pub metadata: Vec<(String, String)>,
     pub facts: Vec<Fact>,
     pub warnings: Vec<String>,
@@ -50,6 +54,16 @@ impl Run {
     /// The groups that hold a lane, innermost first.
     pub fn ancestors(&self, lane: LaneId) -> impl Iterator<Item = GroupId> {
         std::iter::successors(self.lane(lane).group, |&group| self.group(group).parent)
+    }
+
+    /// False for a profile, which has totals but places nothing in time. Its extent and main phase are only lengths.
+    pub fn has_timeline(&self) -> bool {
+        self.layer(LayerId::PRIMARY).has_timeline()
+    }
+
+    /// False for a trace that has only counters, markers or facts.
+    pub fn has_routines(&self) -> bool {
+        self.has_timeline() || self.layer(LayerId::PRIMARY).lanes.iter().any(|lane| lane.recorded.is_some())
     }
 
     /// The kinds of lane that the run has.

@@ -43,7 +43,8 @@ pub(super) fn add_track(tally: &mut Tally, track: &Track, window: Window) {
         lasting = lasting.min((edge.depth_before - u32::from(!edge.code.enters())) as usize);
     });
     for enter in track.open_before(first, 0).into_iter().take(lasting) {
-        tally.add(track.code(enter).top(), 1, 0, 0);
+        tally.of(track.code(enter).top()).calls += 1;
+        tally.of(track.top_before(enter)).child_calls += 1;
     }
 }
 
@@ -57,7 +58,8 @@ fn add_edges(tally: &mut Tally, track: &Track, edges: Range<usize>) {
             continue;
         }
         for row in &chapter.rows {
-            tally.add(row.routine, row.calls.into(), row.inclusive_ns, row.exclusive_ns);
+            tally.add(row.routine, row.calls.into(), row.inclusive, row.exclusive);
+            tally.of(row.routine).child_calls += i64::from(row.child_calls);
         }
         scan::<-1>(tally, track, chapter.edges.start..wanted.start);
         scan::<-1>(tally, track, wanted.end..chapter.edges.end);
@@ -80,6 +82,7 @@ pub(super) fn add_loose_spans(tally: &mut Tally, spans: &LooseSpans, window: Win
             let is_counted = span.is_call || span.range.start < window.range.start;
             tally.add(span.routine, is_counted.into(), if span.outermost { time } else { 0 }, time);
             tally.add(span.parent, 0, 0, -time);
+            tally.of(span.parent).child_calls += i64::from(is_counted);
         }
     });
 }

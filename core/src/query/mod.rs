@@ -2,15 +2,19 @@
 
 mod buckets;
 mod grid;
+mod lane_profile;
 mod lane_totals;
 mod profile;
 mod scope;
 mod spans;
+mod user_events;
 mod zoom;
 
 pub use buckets::Buckets;
 pub use grid::BucketTimes;
+pub use lane_profile::{LaneProfile, fold_lanes};
 pub use profile::{LaneUsage, Profile, Row, profile};
 pub use scope::{LaneSet, Period, Scope};
 pub use spans::Span;
+pub use user_events::user_events;
 pub use zoom::ZoomIndex;

@@ -65,7 +65,7 @@ impl Track {
     fn edges_near(&self, routine: RoutineId, edges: Range<usize>) -> impl DoubleEndedIterator<Item = Range<usize>> {
         self.chapters.iter().filter_map(move |Chapter { edges: own, rows }| {
             let shared = own.start.max(edges.start)..own.end.min(edges.end);
-            (!shared.is_empty() && rows.iter().any(|row| row.routine == routine)).then_some(shared)
+            (!shared.is_empty() && rows.iter().any(|row| { row.routine } == routine)).then_some(shared)
         })
     }
 

@@ -35,11 +35,11 @@ impl Tally {
     }
 
     #[inline]
-    pub fn add(&mut self, routine: RoutineId, calls: i64, inclusive_ns: Nanos, exclusive_ns: Nanos) {
+    pub fn add(&mut self, routine: RoutineId, calls: i64, inclusive: Nanos, exclusive: Nanos) {
         let totals = self.of(routine);
         totals.calls = totals.calls.wrapping_add(calls);
-        totals.inclusive_ns = totals.inclusive_ns.wrapping_add(inclusive_ns);
-        totals.exclusive_ns = totals.exclusive_ns.wrapping_add(exclusive_ns);
+        totals.inclusive = totals.inclusive.wrapping_add(inclusive);
+        totals.exclusive = totals.exclusive.wrapping_add(exclusive);
     }
 
     /// Adds edges (`SIGN` 1) or takes them back (-1). `previous` is the edge before them, and becomes their last.
@@ -54,11 +54,12 @@ impl Tally {
             let [enters, outermost] = [code.enters(), code.outermost()].map(|flag| -i64::from(flag));
             let span_edge = (time * SIGN) & outermost;
             let before = &mut self.cells[top.index()].totals;
-            before.exclusive_ns = before.exclusive_ns.wrapping_add((time - since) * SIGN);
-            before.inclusive_ns = before.inclusive_ns.wrapping_add(span_edge & !enters);
+            before.exclusive = before.exclusive.wrapping_add((time - since) * SIGN);
+            before.inclusive = before.inclusive.wrapping_add(span_edge & !enters);
+            before.child_calls += i64::from(code.is_call()) * SIGN;
             let after = self.of(code.top());
             after.calls += i64::from(code.is_call()) * SIGN;
-            after.inclusive_ns = after.inclusive_ns.wrapping_sub(span_edge & enters);
+            after.inclusive = after.inclusive.wrapping_sub(span_edge & enters);
             (since, top) = (time, code.top());
         }
         *previous = (since, top);

@@ -72,12 +72,14 @@ pub(crate) struct Chapter {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[repr(C, packed(4))]
 pub(crate) struct ChapterRow {
     pub routine: RoutineId,
     pub calls: u32,
+    pub child_calls: u32,
     /// Leave times minus enter times: a duration only together with the chapters that hold the other ends.
-    pub inclusive_ns: Nanos,
-    pub exclusive_ns: Nanos,
+    pub inclusive: Nanos,
+    pub exclusive: Nanos,
 }
 
 /// Every span in a track is closed.

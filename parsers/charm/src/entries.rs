@@ -1,8 +1,16 @@
 //! What kind of time an entry method is. The runtime's own entries are listed among the program's.
 
-use raceway_core::{Class, Routine};
+use raceway_core::{Class, LayerInfo, Routine};
 
 use crate::sts::Sts;
+
+pub const PACKING: LayerInfo = LayerInfo {
+    id: "packing",
+    name: "Packing",
+    meaning: "Time spent packing and unpacking messages. It also counts for the entry method that was running.",
+    gap: None,
+    counts_calls: true,
+};
 
 /// The runtime's chares that are not named `Ck…`, `…LB` or `Trace…`.
 const RUNTIME_CHARES: [&str; 16] = [

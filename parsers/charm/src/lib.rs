@@ -1,7 +1,10 @@
-//! Traces of Charm++ programs.
+//! Traces of Charm++ programs: summaries, and the full logs that Projections reads.
 
 mod entries;
+mod lanes;
+mod logs;
 mod sts;
 mod summary;
 
+pub use logs::Logs;
 pub use summary::Summary;

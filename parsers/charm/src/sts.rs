@@ -1,11 +1,15 @@
 //! The `.sts` file, which names a run's entry methods. It has one `KEYWORD values` line for each thing, in any order.
 
 use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::path::Path;
 
 use nom::character::complete::{space1, u32};
 use nom::combinator::rest;
 use nom::sequence::separated_pair;
 use nom::{IResult, Parser};
+use raceway_core::LoadError;
+use raceway_core::build::RunBuilder;
 
 const METADATA: [(&str, &str); 6] = [
     ("COMMANDLINE", "Command line"),
@@ -21,9 +25,12 @@ pub struct Sts {
     chares: BTreeMap<u32, String>,
     /// Name and chare.
     entries: BTreeMap<u32, (String, u32)>,
+    user_events: BTreeMap<i64, String>,
+    statistics: BTreeMap<i64, String>,
+    pub papi_events: Vec<String>,
     pub smp: Option<Smp>,
-    pub metadata: Vec<(&'static str, String)>,
-    pub has_end: bool,
+    metadata: Vec<(&'static str, String)>,
+    has_end: bool,
 }
 
 /// How processing elements are spread over processes.
@@ -34,7 +41,21 @@ pub struct Smp {
 }
 
 impl Sts {
-    pub fn parse(text: &str) -> Self {
+    /// Gives the run its metadata. The other files are of use without this one, so its loss is only a warning.
+    pub fn read(path: &Path, run: &mut RunBuilder) -> Result<Self, LoadError> {
+        let (bytes, fault) = match std::fs::read(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => (Vec::new(), "is missing"),
+            read => (read.map_err(LoadError::reading(path))?, "is empty or cut off"),
+        };
+        let sts = Self::parse(&String::from_utf8_lossy(&bytes));
+        if !sts.has_end {
+            run.warn(format!("{} {fault}. Entry methods without a name show their number.", path.display()));
+        }
+        sts.metadata.iter().for_each(|(name, value)| run.describe(*name, value));
+        Ok(sts)
+    }
+
+    fn parse(text: &str) -> Self {
         let mut sts = Self::default();
         for line in text.trim_start_matches('\u{feff}').lines().map(str::trim) {
             if line == "END" {
@@ -59,6 +80,12 @@ impl Sts {
                 let (name, chare) = last_number(rest).and_then(|(rest, _message)| last_number(rest))?;
                 self.entries.insert(id, (unquoted(name), chare as u32));
             }
+            "EVENT" | "STAT" => {
+                let (id, name) = values.split_once(' ')?;
+                let names = if keyword == "EVENT" { &mut self.user_events } else { &mut self.statistics };
+                names.insert(id.parse().ok()?, name.trim().into());
+            }
+            "PAPI_EVENT" => self.papi_events.push(numbered(values).ok()?.1.1.into()),
             "SMPMODE" => {
                 let (_, (pes_per_process, processes)) = numbered(values).ok()?;
                 self.smp = Some(Smp { pes_per_process: pes_per_process.max(1), processes: processes.parse().ok()? });
@@ -66,6 +93,14 @@ impl Sts {
             _ => self.metadata.push((METADATA.iter().find(|(known, _)| *known == keyword)?.1, unquoted(values))),
         }
         Some(())
+    }
+
+    pub fn user_event(&self, id: i64) -> String {
+        self.user_events.get(&id).cloned().unwrap_or_else(|| format!("user event {id}"))
+    }
+
+    pub fn statistic(&self, id: i64) -> String {
+        self.statistics.get(&id).cloned().unwrap_or_else(|| format!("statistic {id}"))
     }
 
     /// The names of an entry method's chare and of the method.

@@ -1,6 +1,5 @@
 //! Finds a log's blocks by hopping from one block marker to the next.
 
-use std::fs::File;
 use std::io::{self, BufReader, ErrorKind, Read, Seek, SeekFrom};
 use std::ops::{Range, RangeInclusive};
 
@@ -25,6 +24,12 @@ pub struct Block {
     pub is_cut: bool,
 }
 
+impl Block {
+    pub fn len(&self) -> u64 {
+        self.bytes.end - self.bytes.start
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Blocks {
     pub blocks: Vec<Block>,
@@ -34,8 +39,8 @@ pub struct Blocks {
     pub file_len: u64,
 }
 
-pub fn find(file: &File, header: &Header) -> io::Result<Blocks> {
-    let mut found = Blocks { file_len: file.metadata()?.len(), ..Blocks::default() };
+pub fn find(mut file: impl Read + Seek, header: &Header) -> io::Result<Blocks> {
+    let mut found = Blocks { file_len: file.seek(SeekFrom::End(0))?, ..Blocks::default() };
     let mut window = Window { reader: BufReader::new(file), position: header.len };
     window.reader.seek(SeekFrom::Start(header.len))?;
     let mut offset = header.len;
@@ -62,7 +67,7 @@ pub fn find(file: &File, header: &Header) -> io::Result<Blocks> {
 impl Blocks {
     fn add(&mut self, mut block: Block) -> u64 {
         block.is_cut = block.bytes.end > self.file_len;
-        block.bytes.end = block.bytes.end.min(self.file_len);
+        block.bytes = block.bytes.start.min(self.file_len)..block.bytes.end.min(self.file_len);
         let end = block.bytes.end;
         self.blocks.push(block);
         end
@@ -116,17 +121,17 @@ fn step(mut bytes: Payload, offset: u64, header: &Header) -> Option<Step> {
 fn is_plausible(block: &Block) -> bool {
     const A_YEAR_NS: u64 = 1 << 55;
     block.lifetime.as_ref().is_some_and(|lifetime| !lifetime.is_empty() && (1..A_YEAR_NS).contains(lifetime.end()))
-        && block.bytes.end - block.bytes.start <= USUAL_BLOCK_LEN
+        && block.len() <= USUAL_BLOCK_LEN
         && block.cap.is_none_or(|cap| cap < 4096)
 }
 
 /// Reads a marker's worth of bytes at any offset, from the buffer if the offset is near.
-struct Window<'a> {
-    reader: BufReader<&'a File>,
+struct Window<R> {
+    reader: BufReader<R>,
     position: u64,
 }
 
-impl Window<'_> {
+impl<R: Read + Seek> Window<R> {
     fn read_at(&mut self, offset: u64) -> io::Result<([u8; MARKER_LEN], usize)> {
         let mut bytes = [0; MARKER_LEN];
         let distance = offset.checked_signed_diff(self.position).ok_or(ErrorKind::InvalidInput)?;

@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 
 use crate::layers::CostCentres;
 
-/// A value that the runtime reports again and again, some of them for each capability.
+/// A value that the runtime reports again and again. It has a capability if it is that one's, or an Eden machine's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Gauge {
-    HeapSize,
-    LiveData,
-    BlocksInUse,
+    HeapSize(Option<u16>),
+    LiveData(Option<u16>),
+    BlocksInUse(Option<u16>),
     Allocated(Option<u16>),
     SparkPool(Option<u16>),
 }
@@ -34,9 +34,9 @@ pub fn from_gauges(gauges: &[(Gauge, Nanos, u64)]) -> impl Iterator<Item = Count
     gauges.iter().for_each(|&(gauge, time, value)| series.entry(gauge).or_default().push((time, value as f64)));
     series.into_iter().map(|(gauge, points)| {
         let (name, unit, kind, cap) = match gauge {
-            Gauge::HeapSize => ("Heap size", "bytes", CounterKind::Level, None),
-            Gauge::LiveData => ("Live data", "bytes", CounterKind::Level, None),
-            Gauge::BlocksInUse => ("Blocks in use", "bytes", CounterKind::Level, None),
+            Gauge::HeapSize(cap) => ("Heap size", "bytes", CounterKind::Level, cap),
+            Gauge::LiveData(cap) => ("Live data", "bytes", CounterKind::Level, cap),
+            Gauge::BlocksInUse(cap) => ("Blocks in use", "bytes", CounterKind::Level, cap),
             Gauge::Allocated(cap) => ("Allocated", "bytes", CounterKind::Accumulated, cap),
             Gauge::SparkPool(cap) => ("Spark pool", "sparks", CounterKind::Level, cap),
         };

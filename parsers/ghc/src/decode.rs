@@ -3,17 +3,18 @@
 use std::ops::RangeInclusive;
 
 use raceway_core::{LaneId, Link, LinkKind, Marker, MarkerKind, Markers, Nanos, TIME_LIMIT, TimeRange};
+use raceway_parsing::Names;
 
 use crate::blocks::Block;
 use crate::counters::{Band, CensusItem, Gauge};
-use crate::eden::MessageRecord;
 use crate::facts::Statistics;
 use crate::header::{Header, Size};
 use crate::ids;
 use crate::layers::{CostCentre, TimeSample};
-use crate::names::Names;
+use crate::messages::MessageRecord;
 use crate::payload::Payload;
 use crate::schedule::Action;
+use crate::source::{Placement, ThreadKey};
 
 /// A block's own times need not bound its records, but a record this long after them is garbage.
 const A_DAY_NS: u64 = 86_400_000_000_000;
@@ -21,7 +22,9 @@ const A_DAY_NS: u64 = 86_400_000_000_000;
 /// Records that are rare enough to be kept as they come, from one block or from all.
 #[derive(Default)]
 pub struct Details {
-    pub spark_threads: Vec<u32>,
+    pub spark_threads: Vec<ThreadKey>,
+    /// The Eden process of each thread.
+    pub processes: Vec<(ThreadKey, u32)>,
     pub gauges: Vec<(Gauge, Nanos, u64)>,
     pub census: Vec<CensusItem>,
     pub cost_centres: Vec<(u32, CostCentre)>,
@@ -36,6 +39,7 @@ pub struct Details {
 impl Details {
     pub fn append(&mut self, mut other: Self) {
         self.spark_threads.append(&mut other.spark_threads);
+        self.processes.append(&mut other.processes);
         self.gauges.append(&mut other.gauges);
         self.census.append(&mut other.census);
         self.cost_centres.append(&mut other.cost_centres);
@@ -50,13 +54,16 @@ impl Details {
 
 #[derive(Default)]
 pub struct DecodedBlock {
+    /// The index of its log.
+    pub source: u32,
+    pub cap: Option<u16>,
     /// What the capability did, in time order.
     pub actions: Vec<(Nanos, Action)>,
     /// The labels of START and STOP messages, numbered within this block.
     pub routines: Names,
     pub thread_labels: Names,
     /// When which thread got which label.
-    pub labelled: Vec<(Nanos, u32, u32)>,
+    pub labelled: Vec<(Nanos, ThreadKey, u32)>,
     pub details: Details,
     pub statistics: Statistics,
     pub extent: Option<TimeRange>,
@@ -66,12 +73,16 @@ pub struct DecodedBlock {
     pub has_end_marker: bool,
 }
 
-pub fn decode(bytes: &[u8], block: &Block, header: &Header) -> DecodedBlock {
-    let attempt = |times| Decoder { header, cap: block.cap, out: DecodedBlock::default() }.decode(bytes, block, times);
+pub fn decode(bytes: &[u8], block: &Block, header: &Header, placement: Placement) -> DecodedBlock {
+    let (source, cap) = (placement.index, block.cap.map(|cap| placement.cap(cap)));
+    let attempt = |times| {
+        Decoder { header, placement, cap, out: DecodedBlock { source, cap, ..DecodedBlock::default() } }
+            .decode(bytes, block, times)
+    };
     let lifetime = block.lifetime.clone().filter(|lifetime| *lifetime.end() > 0);
     let latest = lifetime.as_ref().map_or(u64::MAX, |lifetime| lifetime.end().saturating_add(A_DAY_NS));
-    let decoded = attempt(0..=latest.min(TIME_LIMIT as u64));
-    match lifetime.filter(|lifetime| decoded.corrupt_at.is_some() && *lifetime.end() < TIME_LIMIT as u64) {
+    let decoded = attempt(0..=latest.min(TIME_LIMIT as u64 / 2));
+    match lifetime.filter(|lifetime| decoded.corrupt_at.is_some() && *lifetime.end() < TIME_LIMIT as u64 / 2) {
         // Garbage can pass for a few records before it is noticed. Their times give them away.
         Some(lifetime) => attempt(lifetime),
         None => decoded,
@@ -80,6 +91,7 @@ pub fn decode(bytes: &[u8], block: &Block, header: &Header) -> DecodedBlock {
 
 struct Decoder<'a> {
     header: &'a Header,
+    placement: Placement,
     cap: Option<u16>,
     out: DecodedBlock,
 }
@@ -133,7 +145,11 @@ impl Decoder<'_> {
             Size::Fixed(len) => Some(len),
             Size::Variable => rest.u16(),
         };
-        Ok((record.read_as, time as Nanos, len.and_then(|len| rest.take(len)).ok_or(Unreadable::EndsEarly)?))
+        Ok((
+            record.read_as,
+            time as Nanos + self.placement.offset_ns,
+            len.and_then(|len| rest.take(len)).ok_or(Unreadable::EndsEarly)?,
+        ))
     }
 
     #[inline(always)]
@@ -167,23 +183,30 @@ impl Decoder<'_> {
     #[inline(never)]
     fn detail(&mut self, id: u16, time: Nanos, mut p: Payload) -> Option<()> {
         let DecodedBlock { details, statistics, .. } = &mut self.out;
+        let placement = self.placement;
+        let machine_cap = placement.machine.map(|_| placement.first_cap);
         match id {
             ids::WAKE_THREAD | ids::MIGRATE_THREAD => {
                 let kind = if id == ids::WAKE_THREAD { LinkKind::WakeUp } else { LinkKind::Migration };
                 let (_thread, to) = (p.u32()?, p.u16()?);
-                details.links.push(link(kind, time, self.cap?, to)?);
+                details.links.push(link(kind, time, self.cap?, placement.cap(to))?);
             }
-            ids::STEAL_SPARK => details.links.push(link(LinkKind::Steal, time, p.u16()?, self.cap?)?),
-            ids::OLD_STEAL_SPARK => details.links.push(link(LinkKind::Steal, time, p.u32().and(p.u16())?, self.cap?)?),
-            ids::THREAD_LABEL => self.out.labelled.push((time, p.u32()?, self.out.thread_labels.number(p.0))),
-            ids::CREATE_SPARK_THREAD => details.spark_threads.push(p.u32()?),
+            ids::STEAL_SPARK => details.links.push(link(LinkKind::Steal, time, placement.cap(p.u16()?), self.cap?)?),
+            ids::OLD_STEAL_SPARK => {
+                details.links.push(link(LinkKind::Steal, time, placement.cap(p.u32().and(p.u16())?), self.cap?)?)
+            }
+            ids::THREAD_LABEL => {
+                self.out.labelled.push((time, placement.thread(p.u32()?), self.out.thread_labels.number(p.0)))
+            }
+            ids::CREATE_SPARK_THREAD => details.spark_threads.push(placement.thread(p.u32()?)),
+            ids::ASSIGN_THREAD => details.processes.push((placement.thread(p.u32()?), p.u32()?)),
 
             ids::USER_MARKER => self.marker(MarkerKind::Bookmark, time, &p.text())?,
             ids::LOG_MESSAGE => self.marker(MarkerKind::Note, time, p.text().trim_end())?,
             ids::BINARY_MESSAGE => self.marker(MarkerKind::Note, time, &p.0.escape_ascii().to_string())?,
 
-            ids::STARTUP => statistics.declare_caps(p.u16()?.into()),
-            ids::CREATE_CAP => statistics.declare_caps(usize::from(p.u16()?) + 1),
+            ids::STARTUP => statistics.declare_caps(placement.cap(p.u16()?).into()),
+            ids::CREATE_CAP => statistics.declare_caps(usize::from(placement.cap(p.u16()?)) + 1),
             ids::GC_STATS => statistics.add_collection(p)?,
             ids::SPARK_COUNTERS => {
                 let [created, dud, overflowed, converted, gcd, fizzled, left] = [(); 7].map(|()| p.u64());
@@ -192,9 +215,9 @@ impl Decoder<'_> {
                 details.gauges.push((Gauge::SparkPool(self.cap), time, left?));
             }
             ids::HEAP_ALLOCATED => details.gauges.push((Gauge::Allocated(self.cap), time, p.u32().and(p.u64())?)),
-            ids::HEAP_SIZE => details.gauges.push((Gauge::HeapSize, time, p.u32().and(p.u64())?)),
-            ids::HEAP_LIVE => details.gauges.push((Gauge::LiveData, time, p.u32().and(p.u64())?)),
-            ids::BLOCKS_SIZE => details.gauges.push((Gauge::BlocksInUse, time, p.u32().and(p.u64())?)),
+            ids::HEAP_SIZE => details.gauges.push((Gauge::HeapSize(machine_cap), time, p.u32().and(p.u64())?)),
+            ids::HEAP_LIVE => details.gauges.push((Gauge::LiveData(machine_cap), time, p.u32().and(p.u64())?)),
+            ids::BLOCKS_SIZE => details.gauges.push((Gauge::BlocksInUse(machine_cap), time, p.u32().and(p.u64())?)),
 
             ids::CENSUS_START => details.census.push(CensusItem::Start(time)),
             // A biographical profile is written at exit, with the time of each census.
@@ -211,13 +234,21 @@ impl Decoder<'_> {
             ids::INFO_TABLE => details.info_tables.push((p.u64()?, p.terminated_text()?)),
             ids::TIME_PROFILE_START => statistics.tick_interval_ns = Some(p.u64()?.min(A_DAY_NS) as Nanos),
             ids::TIME_SAMPLE => {
-                let (cap, _tick) = (p.u32()?, p.u64()?);
+                let (cap, _tick) = (p.u32()?.saturating_add(placement.first_cap.into()), p.u64()?);
                 details.time_samples.push(TimeSample { cap, time, stack: p.stack()? });
             }
-            ids::SEND_MESSAGE | ids::RECEIVE_MESSAGE | ids::CREATE_MACHINE => {
-                details.messages.push(MessageRecord::read(id, time, p)?);
+            ids::SEND_MESSAGE | ids::RECEIVE_MESSAGE => {
+                let lane = LaneId(placement.first_cap.into());
+                details.messages.push(MessageRecord::read(id == ids::SEND_MESSAGE, time, lane, p)?);
             }
-            _ => details.metadata.push(metadata(id, time, p)?),
+            // Its clock counts in tens of nanoseconds.
+            ids::CREATE_MACHINE => statistics.machine = Some((p.u16()?, i128::from(p.u64()?) * 10 - i128::from(time))),
+            ids::WALL_CLOCK => {
+                let (_capset, seconds, nanos) = (p.u32()?, p.u64()?, p.u32()?);
+                statistics.wall_clock_origin =
+                    Some(i128::from(seconds) * 1_000_000_000 + i128::from(nanos) - i128::from(time));
+            }
+            _ => details.metadata.extend(metadata(id, p).filter(|_| placement.index == 0)),
         }
         Some(())
     }
@@ -244,7 +275,7 @@ fn link(kind: LinkKind, time: Nanos, from: u16, to: u16) -> Option<Link> {
 }
 
 /// Old logs also hold the program's environment. It can have secrets, so it is never read.
-fn metadata(id: u16, time: Nanos, mut p: Payload) -> Option<(&'static str, String)> {
+fn metadata(id: u16, mut p: Payload) -> Option<(&'static str, String)> {
     match id {
         ids::COMPILER_VERSION => return Some(("Compiler", p.text().into())),
         ids::INVOCATION => return Some(("Invocation", p.text().into())),
@@ -257,12 +288,6 @@ fn metadata(id: u16, time: Nanos, mut p: Payload) -> Option<(&'static str, Strin
         ids::HEAP_SETTINGS => {
             let (generations, _largest_heap, nursery) = (p.u16()?, p.u64()?, p.u64()?);
             ("Heap", format!("{generations} generations, {} KiB allocation area", nursery / 1024))
-        }
-        ids::WALL_CLOCK => {
-            const YEAR_6000: u64 = 1 << 37;
-            let seconds = p.u64()?.checked_sub(time as u64 / 1_000_000_000).filter(|&seconds| seconds < YEAR_6000)?;
-            let started = std::time::UNIX_EPOCH + std::time::Duration::from_secs(seconds);
-            ("Started", humantime::format_rfc3339_seconds(started).to_string())
         }
         _ => return None,
     })

@@ -1,69 +1,130 @@
-//! The messages of one Eden machine. Only those that it sends to itself have both ends in its log.
+//! Eden, a parallel GHC in which each machine is a process with a heap, a clock and an eventlog of its own.
+//!
+//! At exit, the logs `PROGRAM#N.eventlog` are zipped into a `.parevents` archive. After a crash they lie loose.
 
-use raceway_core::build::{Channel, MessageEnds};
-use raceway_core::{LaneId, Messages, Nanos};
-use rustc_hash::FxHashMap;
+use std::path::{Path, PathBuf};
 
-use crate::ids;
-use crate::payload::Payload;
+use raceway_core::build::RunBuilder;
+use raceway_core::{FactValue, Format, LoadError, Nanos, Progress, TIME_LIMIT};
+use raceway_parsing::files;
+use rayon::prelude::*;
 
-/// What a send and its receive have in common, apart from the machines.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Route {
-    tag: u8,
-    from_process: u32,
-    from_thread: u32,
-    to_process: u32,
-    inport: u32,
+use crate::facts::Statistics;
+use crate::header::{Header, MAGIC};
+use crate::source::{Placement, Source};
+use crate::{archive, ids, load};
+
+pub struct Eden;
+
+/// The program and the machine in the name of a log.
+fn split_name(name: &str) -> Option<(&str, u16)> {
+    let (program, machine) = name.strip_suffix(".eventlog")?.rsplit_once('#')?;
+    Some((program, machine.parse().ok()?))
 }
 
-pub enum MessageRecord {
-    OwnMachine(u16),
-    Send { time: Nanos, to_machine: u16, route: Route },
-    Receive { time: Nanos, from_machine: u16, route: Route },
+fn loose_logs(one: &Path) -> Option<Vec<PathBuf>> {
+    let (program, _) = split_name(one.file_name()?.to_str()?)?;
+    let logs =
+        files::list(files::folder_of(one), |name| split_name(name).filter(|(own, _)| *own == program).map(|(_, n)| n));
+    Some(logs.ok()?.into_iter().map(|(_, path)| path).collect())
 }
 
-impl MessageRecord {
-    pub fn read(id: u16, time: Nanos, mut p: Payload) -> Option<Self> {
-        if id == ids::CREATE_MACHINE {
-            return p.u16().map(Self::OwnMachine);
+impl Format for Eden {
+    fn id(&self) -> &'static str {
+        "eden-parevents"
+    }
+
+    fn name(&self) -> &'static str {
+        "Eden trace"
+    }
+
+    /// A lone log is an ordinary eventlog, and a zip of GHC's own logs is no Eden trace.
+    fn run_of(&self, file: &Path, head: &[u8]) -> Option<PathBuf> {
+        if head.starts_with(MAGIC) {
+            return loose_logs(file).filter(|logs| logs.len() > 1)?.into_iter().next();
         }
-        let (tag, own, machine, other) = (p.u8()?, [p.u32()?, p.u32()?], p.u16()?, [p.u32()?, p.u32()?]);
-        let route = |[from_process, from_thread]: [u32; 2], [to_process, inport]: [u32; 2]| Route {
-            tag,
-            from_process,
-            from_thread,
-            to_process,
-            inport,
+        let has_machines =
+            |log: Vec<u8>| Header::read(file, &log[..]).is_ok_and(|h| h.record_type(ids::CREATE_MACHINE).is_some());
+        let is_named_so = file.extension().is_some_and(|extension| extension == "parevents");
+        (head.starts_with(archive::MAGIC)
+            && (is_named_so || archive::start_of_first_log(file).is_some_and(has_machines)))
+        .then(|| file.into())
+    }
+
+    fn load(&self, path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<(), LoadError> {
+        let logs = match loose_logs(path) {
+            Some(logs) => logs.into_iter().map(|path| (path, None)).collect(),
+            None => Vec::from_iter(
+                archive::logs(path, run, progress)?.into_iter().map(|(name, bytes)| (path.join(name), Some(bytes))),
+            ),
         };
-        Some(if id == ids::SEND_MESSAGE {
-            Self::Send { time, to_machine: machine, route: route(own, other) }
-        } else {
-            Self::Receive { time, from_machine: machine, route: route(other, own) }
-        })
+        let opened: Vec<_> =
+            logs.into_par_iter().map(|(path, bytes)| survey(Source::new(path, bytes)?, progress)).collect();
+        progress.advance(0)?;
+        run.warn_each(
+            opened.iter().filter_map(|log| Some(format!("{}. Its machine is left out.", log.as_ref().err()?))),
+        );
+        let mut machines: Vec<_> = opened.into_iter().flatten().collect();
+        if machines.is_empty() {
+            return Err(LoadError::damaged(path, "it holds no whole eventlog"));
+        }
+        machines.sort_by_key(|machine| machine.number);
+        load::load(&align(machines, run), run, progress)
     }
 }
 
-/// A machine has one capability, and its sends have no size.
-pub fn messages(records: &[MessageRecord]) -> Messages {
-    let is_own = |record: &MessageRecord| if let MessageRecord::OwnMachine(id) = record { Some(*id) } else { None };
-    let own_machine = records.iter().find_map(is_own);
-    let mut routes = FxHashMap::default();
-    let mut channel = |machine: u16, route: Route| {
-        let next = Channel([routes.len() as u32, 0, 0, 0]);
-        (Some(machine) == own_machine).then(|| *routes.entry(route).or_insert(next))
-    };
-    let mut ends = MessageEnds::default();
-    for record in records {
-        match *record {
-            MessageRecord::OwnMachine(_) => {}
-            MessageRecord::Send { time, to_machine, route } => {
-                ends.send(channel(to_machine, route), LaneId(0), time, 0)
-            }
-            MessageRecord::Receive { time, from_machine, route } => {
-                ends.receive(channel(from_machine, route), LaneId(0), time, time);
-            }
+struct Machine {
+    source: Source,
+    number: u16,
+    caps: usize,
+    /// The wall-clock time of its time 0.
+    origin: Option<i128>,
+}
+
+/// A log's machine and clock are in its global blocks, of which the one that matters is the last in the file.
+fn survey(source: Source, progress: &Progress) -> Result<Machine, LoadError> {
+    let (mut statistics, mut buffer) = (Statistics::default(), Vec::new());
+    for block in &source.blocks.blocks {
+        progress.advance(0)?;
+        match block.cap {
+            Some(cap) => statistics.declare_caps(if block.len() > 0 { usize::from(cap) + 1 } else { 0 }),
+            None => statistics.add(source.decode(block, &mut buffer)?.statistics),
         }
     }
-    MessageEnds::matched(vec![ends])
+    let named = source.path.file_name().and_then(|name| split_name(name.to_str()?)).map(|(_, number)| number);
+    let number = statistics.machine.map(|(number, _)| number).or(named).unwrap_or(0);
+    // The machine record's own clock overflows on 32-bit builds.
+    let origin = statistics.wall_clock_origin.or(statistics.machine.map(|(_, origin)| origin));
+    Ok(Machine { source, number, caps: statistics.declared_caps.max(1), origin })
+}
+
+/// Puts all machines on the clock of the one that started first.
+fn align(machines: Vec<Machine>, run: &mut RunBuilder) -> Vec<Source> {
+    const A_DAY_NS: i128 = 86_400_000_000_000;
+    let mut origins: Vec<_> = machines.iter().filter_map(|machine| machine.origin).collect();
+    origins.sort_unstable();
+    let typical = origins.get(origins.len() / 2).copied().unwrap_or(0);
+    let is_plausible = |origin: &i128| (origin - typical).abs() < A_DAY_NS;
+    let earliest = origins.into_iter().find(is_plausible).unwrap_or(0);
+    let unaligned = machines.iter().filter(|machine| machine.origin.filter(is_plausible).is_none()).count();
+    run.warn_count(
+        "Machines with no usable wall clock",
+        unaligned as u64,
+        "They are shown as starting with the first.",
+    );
+
+    let mut first_cap = 0u16;
+    let place = |(Machine { mut source, number, caps, origin }, index)| {
+        let offset_ns =
+            origin.filter(is_plausible).map_or(0, |origin| (origin - earliest).min(TIME_LIMIT.into()) as Nanos);
+        run.fact(
+            format!("machine_{number}_offset_ns"),
+            format!("Machine {number} started after"),
+            FactValue::Time(offset_ns),
+        );
+        source.placement = Placement { index, machine: Some(number), first_cap, offset_ns };
+        first_cap = first_cap.saturating_add(caps.try_into().unwrap_or(u16::MAX));
+        source
+    };
+    machines.into_iter().zip(0..).map(place).collect()
 }

@@ -1,6 +1,7 @@
 //! Counts and sums over a log's records, and the facts that they make.
 
 use std::collections::BTreeMap;
+use std::time::{Duration, UNIX_EPOCH};
 
 use raceway_core::build::RunBuilder;
 use raceway_core::{FactValue, Nanos};
@@ -10,7 +11,7 @@ use crate::ids;
 use crate::payload::Payload;
 use crate::schedule::{Schedule, SpanSum};
 
-const COUNTED: [(&[u16], &str, &str); 21] = [
+const COUNTED: [(&[u16], &str, &str); 23] = [
     (&[ids::CREATE_THREAD], "threads_created", "Threads created"),
     (&[ids::THREAD_LABEL], "thread_labels", "Thread labels"),
     (&[ids::MIGRATE_THREAD], "migrations", "Thread migrations"),
@@ -30,6 +31,8 @@ const COUNTED: [(&[u16], &str, &str); 21] = [
     (&[ids::TICKY_COUNTER], "ticky_counters", "Ticky counters"),
     (&[ids::CONCURRENT_MARK_START], "concurrent_marks", "Concurrent marks"),
     (&[ids::START_CONJUNCTION], "mercury_conjunctions", "Parallel conjunctions"),
+    (&[ids::CREATE_MACHINE], "machines", "Eden machines"),
+    (&[ids::LOCAL_MESSAGE], "messages_local", "Messages within a machine"),
     (&[ids::CREATE_PROCESS], "processes", "Eden processes"),
     (&[ids::RECEIVE_MESSAGE], "messages_received", "Messages received"),
 ];
@@ -72,6 +75,10 @@ pub struct Statistics {
     pub sparks: BTreeMap<Option<u16>, [u64; 6]>,
     pub declared_caps: usize,
     pub tick_interval_ns: Option<Nanos>,
+    /// The nanoseconds since 1970 at time 0.
+    pub wall_clock_origin: Option<i128>,
+    /// An Eden machine's number, and the same by its own record.
+    pub machine: Option<(u16, i128)>,
 }
 
 impl Default for Statistics {
@@ -85,6 +92,8 @@ impl Default for Statistics {
             sparks: BTreeMap::new(),
             declared_caps: 0,
             tick_interval_ns: None,
+            wall_clock_origin: None,
+            machine: None,
         }
     }
 }
@@ -131,10 +140,18 @@ impl Statistics {
         self.sparks.append(&mut later.sparks);
         self.declare_caps(later.declared_caps);
         self.tick_interval_ns = later.tick_interval_ns.or(self.tick_interval_ns);
+        self.wall_clock_origin = self.wall_clock_origin.or(later.wall_clock_origin);
+        self.machine = self.machine.or(later.machine);
     }
 
     pub fn report(&self, schedules: &[Schedule], gauges: &[(Gauge, Nanos, u64)], run: &mut RunBuilder) {
         run.set_records(self.by_id.iter().sum());
+        if let Some(nanos) = self.wall_clock_origin.and_then(|nanos| u64::try_from(nanos).ok()) {
+            run.describe(
+                "Started",
+                humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_nanos(nanos)).to_string(),
+            );
+        }
         let mut report_spans = |of: fn(&Schedule) -> SpanSum, time: [&str; 2], count: [&str; 2]| {
             let spans: u64 = schedules.iter().map(|schedule| of(schedule).count).sum();
             if spans > 0 {
@@ -175,12 +192,14 @@ impl Statistics {
     fn report_heap(&self, gauges: &[(Gauge, Nanos, u64)], run: &mut RunBuilder) {
         let allocated = gauges.iter().filter(|(gauge, ..)| matches!(gauge, Gauge::Allocated(_)));
         let latest_by_cap: BTreeMap<_, _> = allocated.map(|&(gauge, _, bytes)| (gauge, bytes)).collect();
-        let largest = |wanted| gauges.iter().filter(|(gauge, ..)| *gauge == wanted).map(|&(.., bytes)| bytes).max();
+        let largest = |is_wanted: fn(&Gauge) -> bool| {
+            gauges.iter().filter(|(gauge, ..)| is_wanted(gauge)).map(|&(.., bytes)| bytes).max()
+        };
         for (key, label, bytes) in [
             ("bytes_allocated", "Allocated", latest_by_cap.into_values().reduce(u64::saturating_add)),
             ("bytes_copied", "Copied by collections", self.has(ids::GC_STATS).then_some(self.bytes_copied)),
-            ("max_heap_bytes", "Largest heap", largest(Gauge::HeapSize)),
-            ("max_live_bytes", "Most live data", largest(Gauge::LiveData)),
+            ("max_heap_bytes", "Largest heap", largest(|gauge| matches!(gauge, Gauge::HeapSize(_)))),
+            ("max_live_bytes", "Most live data", largest(|gauge| matches!(gauge, Gauge::LiveData(_)))),
         ] {
             bytes.into_iter().for_each(|bytes| run.fact(key, label, FactValue::Bytes(bytes)));
         }

@@ -55,9 +55,11 @@ records! {
     RECEIVE_START = 60, Fixed(0);
     RECEIVE_END = 61, Fixed(0);
     CREATE_PROCESS = 62, Fixed(4);
+    ASSIGN_THREAD = 64, Fixed(8);
     CREATE_MACHINE = 65, Fixed(10);
     SEND_MESSAGE = 67, Fixed(19);
     RECEIVE_MESSAGE = 68, Fixed(23);
+    LOCAL_MESSAGE = 69, Fixed(17);
     BLOCKS_SIZE = 91, Fixed(12);
     START_CONJUNCTION = 100, Fixed(12);
     COST_CENTRE = 161, Variable;

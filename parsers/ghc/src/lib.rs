@@ -1,4 +1,4 @@
-//! GHC eventlogs, from 6.12 to 9.x, and those of Mercury and of one Eden machine.
+//! GHC eventlogs, from 6.12 to 9.x, and those of Mercury and Eden.
 //!
 //! A header declares the size of each kind of record. The records follow in blocks, each from one capability (a
 //! virtual CPU of the runtime) or from none, and blocks of different capabilities are in no time order. All numbers
@@ -7,6 +7,7 @@
 //! Blocks are decoded in parallel (`decode`), and joined in file order into a schedule per capability (`schedule`).
 //! Haskell threads move between capabilities, so `layers` then walks all schedules together, in time order.
 
+mod archive;
 mod blocks;
 mod counters;
 mod decode;
@@ -17,14 +18,17 @@ mod ids;
 mod layers;
 mod load;
 mod log;
-mod names;
+mod messages;
 mod payload;
 mod schedule;
+mod source;
 
 use std::path::{Path, PathBuf};
 
 use raceway_core::build::RunBuilder;
 use raceway_core::{Format, LoadError, Progress};
+
+pub use crate::eden::Eden;
 
 pub struct Eventlog;
 
@@ -42,6 +46,6 @@ impl Format for Eventlog {
     }
 
     fn load(&self, path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<(), LoadError> {
-        load::load(path, run, progress)
+        load::load(&[source::Source::new(path.into(), None)?], run, progress)
     }
 }

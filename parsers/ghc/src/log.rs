@@ -1,17 +1,17 @@
-//! Joins decoded blocks, in file order, into what is known of a whole log.
+//! Joins decoded blocks, in file order, into what is known of a whole run.
 
 use std::collections::BTreeMap;
 
 use raceway_core::{Nanos, TIME_LIMIT, TimeRange};
+use raceway_parsing::Names;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::blocks::Block;
 use crate::decode::{DecodedBlock, Details};
 use crate::facts::Statistics;
 use crate::layers::GcPhases;
-use crate::names::Names;
 use crate::schedule::{Action, ScheduleBuilder};
+use crate::source::ThreadKey;
 
 #[derive(Default)]
 pub struct Cap {
@@ -59,7 +59,7 @@ impl Cap {
 pub struct ThreadLabels {
     pub names: Names,
     /// When the label was set, and its number.
-    pub of_thread: FxHashMap<u32, (Nanos, u32)>,
+    pub of_thread: FxHashMap<ThreadKey, (Nanos, u32)>,
 }
 
 #[derive(Default)]
@@ -71,19 +71,21 @@ pub struct Log {
     pub details: Details,
     pub statistics: Statistics,
     pub extent: Option<TimeRange>,
-    pub corrupt_at: Vec<u64>,
-    pub has_end_marker: bool,
+    /// The index of a log, and an offset in it.
+    pub corrupt_at: Vec<(u32, u64)>,
+    /// The logs whose end marker is inside a block.
+    pub ended: Vec<u32>,
 }
 
 impl Log {
-    pub fn add(&mut self, blocks: &[Block], mut decoded: Vec<DecodedBlock>, phases: GcPhases) {
+    pub fn add(&mut self, mut decoded: Vec<DecodedBlock>, phases: GcPhases) {
         let mut pieces = BTreeMap::<usize, Vec<Piece>>::new();
-        for (block, decoded) in blocks.iter().zip(&mut decoded) {
+        for decoded in &mut decoded {
             let (extent, is_corrupt) = (decoded.extent, decoded.corrupt_at.is_some());
             self.extent = self.extent.into_iter().chain(extent).reduce(TimeRange::union);
-            self.corrupt_at.extend(decoded.corrupt_at);
-            self.has_end_marker |= decoded.has_end_marker;
-            let Some(cap) = block.cap.map(usize::from) else { continue };
+            self.corrupt_at.extend(decoded.corrupt_at.map(|at| (decoded.source, at)));
+            self.ended.extend(decoded.has_end_marker.then_some(decoded.source));
+            let Some(cap) = decoded.cap.map(usize::from) else { continue };
             if extent.is_some() && cap >= self.caps.len() {
                 self.caps.resize_with(cap + 1, Cap::default);
             }

@@ -7,6 +7,7 @@ use raceway_core::store::{Column, ColumnBuilder, Track};
 use raceway_core::{Nanos, TimeRange};
 
 use crate::layers::GcPhases;
+use crate::source::{Placement, ThreadKey};
 
 /// A record that changes what a capability is doing.
 #[derive(Clone, Copy, Debug)]
@@ -28,9 +29,9 @@ pub enum Action {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Activity {
-    Running(u32),
+    Running(ThreadKey),
     /// A thread ran, but the log does not say until when. Only its START and STOP messages count.
-    RunningUnfinished(u32),
+    RunningUnfinished(ThreadKey),
     /// START and STOP messages came while no thread was known to run, as they do when scheduler events are off.
     Unscheduled,
     Collecting,
@@ -41,8 +42,8 @@ pub enum Activity {
 impl Activity {
     fn code(self) -> i64 {
         match self {
-            Self::Running(thread) => i64::from(thread) << 3,
-            Self::RunningUnfinished(thread) => i64::from(thread) << 3 | 1,
+            Self::Running(thread) => (thread as i64) << 3,
+            Self::RunningUnfinished(thread) => (thread as i64) << 3 | 1,
             Self::Unscheduled => 2,
             Self::Collecting => 3,
             Self::Receiving => 4,
@@ -51,8 +52,8 @@ impl Activity {
 
     fn from_code(code: i64) -> Self {
         match code & 7 {
-            0 => Self::Running((code >> 3) as u32),
-            1 => Self::RunningUnfinished((code >> 3) as u32),
+            0 => Self::Running((code >> 3) as ThreadKey),
+            1 => Self::RunningUnfinished((code >> 3) as ThreadKey),
             2 => Self::Unscheduled,
             3 => Self::Collecting,
             _ => Self::Receiving,
@@ -96,6 +97,8 @@ pub struct Schedule {
     slices: [Column; 4],
     /// Time, and label with a flag for START.
     brackets: [Column; 2],
+    /// What turns the code of a thread's slice into that of its key.
+    machine_bits: i64,
     pub running: SpanSum,
     pub collecting: SpanSum,
 }
@@ -108,7 +111,11 @@ impl Schedule {
             let (start, duration, code, bracket_end) =
                 (starts.get(row), durations.get(row), codes.get(row), bracket_ends.get(row));
             let brackets = std::mem::replace(&mut first_bracket, bracket_end as usize)..bracket_end as usize;
-            Slice { activity: Activity::from_code(code), range: TimeRange { start, end: start + duration }, brackets }
+            Slice {
+                activity: Activity::from_code(code | self.machine_bits),
+                range: TimeRange { start, end: start + duration },
+                brackets,
+            }
         })
     }
 
@@ -189,7 +196,7 @@ impl ScheduleBuilder {
             Action::Run(thread) => {
                 self.end_collection();
                 self.abandon_thread();
-                self.begin(Some(Activity::Running(thread)));
+                self.begin(Some(Activity::Running(thread.into())));
                 self.running_since = Some(self.now);
             }
             Action::Stop => {
@@ -242,10 +249,11 @@ impl ScheduleBuilder {
     }
 
     /// Also returns the phases of its collections.
-    pub fn finish(mut self) -> (Schedule, Track) {
+    pub fn finish(mut self, placement: Placement) -> (Schedule, Track) {
         self.interrupt();
         let (slices, brackets) = (self.slices.map(ColumnBuilder::finish), self.brackets.map(ColumnBuilder::finish));
         let phases = self.phases.map(|mut track| track.finish()).unwrap_or_default();
-        (Schedule { slices, brackets, running: self.running, collecting: self.collecting }, phases)
+        let machine_bits = Activity::Running(placement.thread(0)).code();
+        (Schedule { slices, brackets, machine_bits, running: self.running, collecting: self.collecting }, phases)
     }
 }

@@ -63,7 +63,7 @@ fn rows<'a>(run: &'a Run, layer: &str) -> Vec<(&'a str, i64, i64, i64)> {
     let layer = run.layer_ids().find(|&id| run.layer(id).info.id == layer).unwrap();
     let rows = profile(run, &Scope::whole(run, layer)).rows.into_iter();
     let name = |routine| run.layer(layer).routine(routine).name.as_str();
-    rows.map(|row| (name(row.routine), row.totals.calls, row.totals.inclusive_ns, row.totals.exclusive_ns)).collect()
+    rows.map(|row| (name(row.routine), row.totals.calls, row.totals.inclusive, row.totals.exclusive)).collect()
 }
 
 #[test]

@@ -6,13 +6,26 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use raceway_core::build::RunBuilder;
-use raceway_core::{Format, LoadError, Progress, Run};
+use raceway_core::{Format, LoadError, Nanos, Progress, Run};
 
 /// The first to claim a file gets it.
-pub const FORMATS: &[&dyn Format] = &[&raceway_ghc::Eventlog, &raceway_otf::Otf2, &raceway_charm::Summary];
+pub const FORMATS: &[&dyn Format] = &[
+    &raceway_ghc::Eden,
+    &raceway_ghc::Eventlog,
+    &raceway_otf::Otf2,
+    &raceway_otf::Otf1,
+    &raceway_charm::Summary,
+    &raceway_charm::Logs,
+    &raceway_tau::TextProfile,
+    &raceway_tau::XmlProfile,
+    &raceway_tau::PackedProfile,
+    &raceway_tau::Trace,
+    &raceway_qrm::TracePicture,
+    &raceway_paje::Paje,
+];
 
 /// How much of a file a format sees to recognise it.
-const HEAD_LEN: u64 = 512;
+const HEAD_LEN: u64 = 1024;
 
 /// How far below a folder with no trace of its own to look: far enough for `experiment/run-1/scorep-…/`.
 const DEEPEST_SEARCH: usize = 3;
@@ -25,11 +38,26 @@ const MOST_SEARCHED: usize = 20_000;
 pub struct FoundRun {
     pub format: &'static dyn Format,
     pub path: PathBuf,
+    /// The user's say on what a time of 1 means, for a format whose times have no unit.
+    pub time_unit: Option<Nanos>,
+}
+
+impl std::fmt::Debug for FoundRun {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{} ({})", self.path.display(), self.format.name())
+    }
 }
 
 impl FoundRun {
+    /// What a run was loaded from.
+    pub fn of(run: &Run) -> Option<Self> {
+        let format = *FORMATS.iter().find(|format| format.id() == run.format_id)?;
+        Some(Self { format, path: run.path.clone(), time_unit: run.assumed_time_unit })
+    }
+
     pub fn load(&self, progress: &Progress) -> Result<Run, LoadError> {
         let mut run = RunBuilder::new(self.format.id(), self.format.name(), self.path.clone());
+        run.chosen_time_unit = self.time_unit;
         self.format.load(&self.path, &mut run, progress)?;
         progress.advance(0)?;
         Ok(run.finish())
@@ -63,7 +91,7 @@ pub fn known_formats() -> String {
 fn run_of(file: &Path) -> std::io::Result<Option<FoundRun>> {
     let mut head = Vec::with_capacity(HEAD_LEN as usize);
     File::open(file)?.take(HEAD_LEN).read_to_end(&mut head)?;
-    Ok(FORMATS.iter().find_map(|&format| Some(FoundRun { format, path: format.run_of(file, &head)? })))
+    Ok(FORMATS.iter().find_map(|&format| Some(FoundRun { format, path: format.run_of(file, &head)?, time_unit: None })))
 }
 
 /// The runs at the first level of a folder that has any. What cannot be read below the folder is no run.
@@ -71,7 +99,7 @@ fn search(folder: &Path) -> std::io::Result<Vec<FoundRun>> {
     let mut level: Vec<PathBuf> = folder.read_dir()?.flatten().map(|entry| entry.path()).collect();
     for _ in 0..DEEPEST_SEARCH {
         let runs = level.iter().filter(|path| path.is_file()).filter_map(|file| run_of(file).ok()?);
-        let runs: BTreeMap<_, _> = runs.map(|run| (run.path.clone(), run)).collect();
+        let runs: BTreeMap<_, _> = runs.map(|run| ((run.path.clone(), run.format.id()), run)).collect();
         if !runs.is_empty() {
             return Ok(runs.into_values().collect());
         }

@@ -1,13 +1,13 @@
 use raceway_core::query::Row;
 use raceway_core::{Class, FactValue};
-use raceway_view::table::{Column, Table, Value as Cell};
+use raceway_view::table::{Table, Value as Cell, export_keys};
 use serde_json::{Map, Value, json};
 
 use super::Summary;
 
 pub fn document(summary: &Summary) -> Value {
     let (run, primary) = (&summary.run, summary.primary());
-    let utilization = primary.utilization(run).into_iter().map(|(kind, lanes, times)| {
+    let utilization = summary.utilization().into_iter().map(|(kind, lanes, times)| {
         let mut entry = Map::from_iter([("kind".into(), kind.id().into()), ("lanes".into(), lanes.into())]);
         entry.extend(Class::ALL.map(|class| (format!("{}_ns", class.id()), times[class].into())));
         entry
@@ -34,6 +34,7 @@ pub fn document(summary: &Summary) -> Value {
         "start_ns": on_shown_clock(primary.range.start),
         "duration_ns": primary.range.duration(),
         "main_phase": run.main_phase.map(|phase| json!({"start_ns": on_shown_clock(phase.start), "duration_ns": phase.duration()})),
+        "assumed_time_unit_ns": run.assumed_time_unit,
         "utilization": utilization.collect::<Vec<_>>(),
         "layers": layers.collect::<Vec<_>>(),
         "routines": routines.collect::<Vec<_>>(),
@@ -50,16 +51,11 @@ fn routine(table: Table, row: &Row) -> Option<Map<String, Value>> {
     if routine.is_filler && matches!(routine.class, Class::Idle | Class::Unknown) {
         return None;
     }
-    let cells = Column::ALL.map(|column| {
-        let value = match table.value(row, column) {
-            Cell::Missing => Value::Null,
-            Cell::Text(text) => text.into(),
-            Cell::Count(number) | Cell::Time(number) => number.into(),
-            Cell::Share(share) => share.into(),
-        };
-        (column.key().into(), value)
+    let values = table.exported(row).map(|value| match value {
+        Cell::Missing => Value::Null,
+        Cell::Text(text) => text.into(),
+        Cell::Count(number) | Cell::Time(number) => number.into(),
+        Cell::Amount(number) | Cell::Share(number) => number.into(),
     });
-    let mut entry = Map::from_iter(cells);
-    entry.shift_insert(1, "layer".into(), table.layer.info.id.into());
-    Some(entry)
+    Some(export_keys().map(String::from).zip(values).collect())
 }

@@ -6,11 +6,11 @@ mod text;
 use std::io::Write;
 use std::path::PathBuf;
 
-use raceway_core::Run;
 use raceway_core::query::{Profile, Scope, profile};
+use raceway_core::{ClassTimes, LaneKind, Nanos, Run};
 use raceway_view::table::{Table, write_delimited};
 
-use crate::options::Part;
+use crate::options::{self, Part};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,6 +22,9 @@ pub struct Arguments {
     /// Print the routine table as CSV, with times in nanoseconds
     #[arg(long, conflicts_with = "json")]
     csv: bool,
+    /// What a time of 1 means in a format that does not say (Paje): s, ms, us or ns
+    #[arg(long, value_name = "UNIT", value_parser = options::time_unit)]
+    time_unit: Option<Nanos>,
     #[command(flatten)]
     part: Part,
 }
@@ -37,13 +40,18 @@ impl Summary {
         &self.profiles[0]
     }
 
+    /// Nothing for a run that measured no elapsed time.
+    fn utilization(&self) -> Vec<(LaneKind, usize, ClassTimes)> {
+        if self.run.extent.is_empty() { Vec::new() } else { self.primary().utilization(&self.run) }
+    }
+
     fn tables(&self) -> impl Iterator<Item = Table<'_>> {
         self.run.layers.iter().zip(&self.profiles).map(|(layer, profile)| Table { layer, profile })
     }
 }
 
 pub fn run(arguments: &Arguments, out: &mut impl Write) -> anyhow::Result<()> {
-    let run = crate::open::open(&arguments.path)?;
+    let run = crate::open::open(&arguments.path, arguments.time_unit)?;
     let (period, lanes) = (arguments.part.period(&run)?, arguments.part.lanes(&run)?);
     let profiles = run.layer_ids().map(|layer| profile(&run, &Scope { layer, period, lanes: lanes.clone() })).collect();
     let summary = Summary { run, profiles };

@@ -1,6 +1,7 @@
 use std::io::{Result, Write};
 
 use raceway_core::Class;
+use raceway_view::names::printable;
 use raceway_view::table::{Column, Table};
 use raceway_view::{info, units};
 
@@ -16,19 +17,27 @@ pub fn write(summary: &Summary, out: &mut impl Write) -> Result<()> {
     }
 
     let part = format!("{}, {}", units::counted(primary.lanes.len(), "lane"), info::period(run, primary.range));
-    writeln!(out, "\nUtilization of {part}")?;
-    let kinds = primary.utilization(run).into_iter().map(|(kind, _, times)| {
+
+    let kinds = summary.utilization().into_iter().map(|(kind, _, times)| {
         let classes = Class::ALL.into_iter().filter(|&class| times[class] > 0);
         let shares =
             classes.map(|class| format!("{} {}", units::percent(times.share(class)), class.name().to_lowercase()));
         (kind.name().into(), shares.collect::<Vec<_>>().join(", "))
     });
-    write_pairs(out, kinds.collect())?;
+    if kinds.len() > 0 {
+        writeln!(out, "\nUtilization of {part}")?;
+        write_pairs(out, kinds.collect())?;
+    }
 
     for (index, table) in summary.tables().enumerate().filter(|(_, table)| !table.profile.rows.is_empty()) {
-        let relation = if index == 0 { "" } else { " (another view of the same time)" };
+        let relation = if index == 0 { "" } else { " (another view of the same run)" };
         let precision = if table.profile.is_approximate { " Approximate: summed from time bins." } else { "" };
-        writeln!(out, "\n{}{relation}\n{}{precision}", table.layer.info.name, table.layer.info.meaning)?;
+        writeln!(
+            out,
+            "\n{}{relation}\n{}{precision}",
+            printable(&table.layer.info.name),
+            printable(&table.layer.info.meaning)
+        )?;
         write_table(out, table)?;
     }
     Ok(())

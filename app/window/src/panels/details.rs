@@ -2,7 +2,7 @@
 
 use eframe::egui::{Align, Button, ComboBox, Label, Layout, Rect, RichText, ScrollArea, Sense, Ui, vec2};
 use raceway_core::query::{LaneSet, Period, Span};
-use raceway_core::{Class, ClassTimes, LaneId, LayerId, RoutineId, Run};
+use raceway_core::{Class, ClassTimes, LaneId, LayerId, RoutineId};
 use raceway_view::palette::Shade;
 use raceway_view::table::{Column, Value};
 use raceway_view::{names, units};
@@ -28,11 +28,12 @@ pub fn details(
             [focus.layer, focus.drawn_layer].into_iter().find_map(|layer| Some((layer, focus.routine_in(layer)?)));
         if let Some((layer, id)) = selected {
             routine(ui, focus, layer, id, table, actions);
-            focus.call.into_iter().for_each(|(lane, span)| call(ui, focus.run(), lane, span));
+            focus.call.into_iter().for_each(|(lane, span)| call(ui, focus, lane, span));
             ui.add_space(6.0);
             ui.separator();
         }
         selection(ui, focus, actions);
+        let utilization = utilization.filter(|_| !focus.run().extent.is_empty());
         for (kind, lanes, times) in utilization.iter().flat_map(|answer| answer.profile.utilization(focus.run())) {
             ui.add_space(10.0);
             let of_kind = format!("{} ({})", kind.name(), units::counted(lanes, "lane"));
@@ -67,8 +68,10 @@ fn selection(ui: &mut Ui, focus: &Focus, actions: &mut Actions) {
         actions.send(RunAction::SelectLanes(LaneSet::default()));
     }
     let range = period.range(run);
-    pair(ui, None, "Duration", &units::duration(range.duration()));
-    if period != Period::Whole {
+    if !range.is_empty() {
+        pair(ui, None, "Duration", &units::duration(range.duration()));
+    }
+    if period != Period::Whole && run.has_timeline() {
         pair(ui, None, "From", &units::interval(range.start - run.origin(), range.duration()));
     }
     let lanes = match (focus.lanes.len(), focus.lanes.iter().next()) {
@@ -156,8 +159,19 @@ fn routine(ui: &mut Ui, focus: &Focus, layer: LayerId, id: RoutineId, table: Opt
     }
 }
 
-fn call(ui: &mut Ui, run: &Run, lane: LaneId, span: Span) {
+fn call(ui: &mut Ui, focus: &Focus, lane: LaneId, span: Span) {
+    let run = focus.run();
     ui.add_space(6.0);
     heading(ui, "Call", None);
     widgets::span_facts(ui, run, lane, span.range);
+    if let Some(message) = focus.message_of_call {
+        heading(
+            ui,
+            if message.received == span.range.start { "Message that started it" } else { "Message received" },
+            None,
+        );
+        pair(ui, None, "From", &names::lane(run, message.from));
+        pair(ui, None, "Latency", &units::duration(message.received - message.sent));
+        pair(ui, None, "Size", &units::bytes(message.bytes));
+    }
 }

@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use eframe::egui::{
-    self, Align, Label, Layout, Rect, RichText, Sense, TextEdit, Ui, WidgetInfo, accesskit::Role, vec2,
-};
+use eframe::egui::{Align, Label, Layout, Rect, RichText, Sense, TextEdit, Ui, vec2};
 use egui_extras::TableBuilder;
 use raceway_core::query::{Period, Row};
 use raceway_view::table::{Column, write_delimited};
@@ -14,15 +12,14 @@ use crate::action::{Actions, RunAction};
 use crate::jobs::{Memo, Same};
 use crate::run::{Answer, Focus};
 use crate::theme::{self, color32};
-use crate::widgets;
+use crate::widgets::{self, Sorting};
 
 const ROW_HEIGHT: f32 = 21.0;
 
 #[derive(Clone, PartialEq)]
 struct Arrangement {
     filter: String,
-    column: Column,
-    descending: bool,
+    sorting: Sorting<Column>,
 }
 
 struct Arranged {
@@ -39,16 +36,17 @@ pub struct RoutineTable {
 
 impl Default for RoutineTable {
     fn default() -> Self {
-        let arrangement = Arrangement { filter: String::new(), column: Column::Exclusive, descending: true };
+        let arrangement =
+            Arrangement { filter: String::new(), sorting: Sorting { column: Column::Exclusive, descending: true } };
         Self { arrangement, arranged: Memo::default(), wants_keyboard: false, wants_selected_row: false }
     }
 }
 
 impl RoutineTable {
     fn arranged(&mut self, answer: &Arc<Answer>) -> Arc<Arranged> {
-        let arrange = |(answer, Arrangement { filter, column, descending }): &(Same<Answer>, Arrangement)| {
+        let arrange = |(answer, Arrangement { filter, sorting }): &(Same<Answer>, Arrangement)| {
             Arc::new(Arranged {
-                rows: answer.table().arranged(filter, *column, *descending),
+                rows: answer.table().arranged(filter, sorting.column, sorting.descending),
                 columns: answer.table().columns(),
             })
         };
@@ -73,8 +71,11 @@ impl RoutineTable {
         let caution = |text| RichText::new(text).color(theme::colours(ui).warning);
         let note = match answer.scope.period {
             Period::Phase(_) => caution("Totals of a recorded phase. The trace does not say when it was active."),
+            Period::MainPhase if !answer.loaded.run.has_timeline() => {
+                caution("In a profile, inclusive values still hold start-up and shutdown.")
+            }
             _ if answer.profile.is_approximate => caution("Approximate: summed from time bins."),
-            _ => RichText::new(answer.table().layer.info.meaning).weak(),
+            _ => RichText::new(names::printable(&answer.table().layer.info.meaning)).weak(),
         };
         ui.add(Label::new(note).truncate());
     }
@@ -108,7 +109,15 @@ impl RoutineTable {
         }
 
         let table = table.header(24.0, |mut header| {
-            columns.iter().for_each(|&column| _ = header.col(|ui| self.heading(ui, column)))
+            columns.iter().for_each(|&column| {
+                _ = header.col(|ui| {
+                    _ = self
+                        .arrangement
+                        .sorting
+                        .heading(ui, column, column.title(), column.is_text())
+                        .on_hover_text(column.meaning())
+                })
+            })
         });
         table.body(|body| {
             body.rows(ROW_HEIGHT, rows.len(), |mut line| {
@@ -125,26 +134,6 @@ impl RoutineTable {
                 }
             });
         });
-    }
-
-    fn heading(&mut self, ui: &mut Ui, column: Column) {
-        let response =
-            ui.interact(ui.max_rect(), ui.scope_id().with("sort"), Sense::click()).on_hover_text(column.meaning());
-        response.widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("Sort by {}", column.title())));
-        let Arrangement { column: sorted, descending, .. } = &mut self.arrangement;
-        if response.clicked() {
-            (*sorted, *descending) = (column, if *sorted == column { !*descending } else { !column.is_text() });
-        }
-        let colours = theme::colours(ui);
-        let colour = if *sorted == column || response.hovered() { colours.text } else { colours.weak_text };
-        let (align, arrow_side) =
-            if column.is_text() { (egui::Align2::LEFT_CENTER, 1.0) } else { (egui::Align2::RIGHT_CENTER, -1.0) };
-        let title =
-            ui.painter().text(align.pos_in_rect(&ui.max_rect()), align, column.title(), theme::bold(12.0), colour);
-        if *sorted == column {
-            let centre = title.center() + vec2(arrow_side * (title.width() / 2.0 + 7.0), 0.0);
-            widgets::triangle(ui.painter(), centre, vec2(0.0, if *descending { 1.0 } else { -1.0 }), colour);
-        }
     }
 }
 
@@ -164,8 +153,8 @@ fn cell(ui: &mut Ui, answer: &Answer, row: &Row, column: Column) {
         _ => {
             if column == Column::Share {
                 // The rows come largest first.
-                let largest = table.profile.rows[0].totals.exclusive_ns.max(1);
-                let length = (ui.available_width() - 48.0) * (row.totals.exclusive_ns as f32 / largest as f32);
+                let largest = table.profile.rows[0].totals.exclusive.max(1);
+                let length = (ui.available_width() - 48.0) * (row.totals.exclusive as f32 / largest as f32);
                 let bar = Rect::from_min_size(ui.max_rect().left_center() - vec2(0.0, 4.0), vec2(length.max(1.0), 8.0));
                 let colour = Some(answer.colour(row.routine)).filter(|colour| colour.opacity() > 0.0);
                 ui.painter().rect_filled(bar, 2, colour.map_or(theme::colours(ui).raised, color32));

@@ -1,7 +1,7 @@
 //! The one selection that drives every view of a run, and the part of the run that is in view.
 
 use raceway_core::query::{LaneSet, Period, Scope, Span};
-use raceway_core::{LaneId, LayerId, RoutineId, Run, TimeRange};
+use raceway_core::{LaneId, LayerId, Message, RoutineId, Run, TimeRange};
 use raceway_view::viewport::Viewport;
 use rayon::prelude::*;
 
@@ -27,6 +27,8 @@ pub struct Focus {
     routine: Vec<Option<RoutineId>>,
     /// Of the drawn layer.
     pub call: Option<(LaneId, Span)>,
+    /// The first message to arrive during that call, unless that is during a call inside it.
+    pub message_of_call: Option<Message>,
     pub viewport: Viewport,
     earlier_viewports: Vec<Viewport>,
     last_moved: f64,
@@ -44,6 +46,7 @@ impl Focus {
             lanes: LaneSet::default(),
             routine: vec![None; run.layers.len()],
             call: None,
+            message_of_call: None,
             viewport: Viewport::new(run.extent, period.range(run)),
             earlier_viewports: Vec::new(),
             last_moved: f64::NEG_INFINITY,
@@ -87,7 +90,7 @@ impl Focus {
             RunAction::SelectRoutine(routine) => self.select_routine(routine),
             RunAction::SelectCall(lane, span) => {
                 self.select_routine(Some((self.drawn_layer, span.routine)));
-                self.call = Some((lane, span));
+                self.select_call(lane, span);
             }
             RunAction::ClearSelection => {
                 (self.range, self.lanes) = (None, LaneSet::default());
@@ -146,6 +149,19 @@ impl Focus {
         self.call = None;
     }
 
+    fn select_call(&mut self, lane: LaneId, span: Span) {
+        let run = &self.loaded.run;
+        let arrivals =
+            run.events.messages.matched.par_iter().filter(|m| m.to == lane && span.range.contains(m.received));
+        let is_innermost = |m: &&Message| {
+            run.layer(self.drawn_layer)
+                .track(lane)
+                .is_some_and(|track| track.stack_at(m.received).last() == Some(&span))
+        };
+        self.message_of_call = arrivals.min_by_key(|message| message.received).filter(is_innermost).copied();
+        self.call = Some((lane, span));
+    }
+
     /// Calls are ordered by start, then by lane. With none selected, the search starts at the edge of the view.
     fn go_to_call(&mut self, is_forward: bool) {
         let Some(routine) = self.routine_in(self.drawn_layer) else { return };
@@ -170,7 +186,7 @@ impl Focus {
         let from_the_other_end = |_| if is_forward { i64::MIN } else { i64::MAX };
         let Some((lane, span)) = nearest_from(&from_here).or_else(|| nearest_from(&from_the_other_end)) else { return };
 
-        self.call = Some((lane, span));
+        self.select_call(lane, span);
         let is_plain_to_see = span.range.clipped(view) == span.range && span.range.duration() > view.duration() / 100;
         if !is_plain_to_see {
             self.viewport = Viewport::new(self.run().extent, span.range).zoomed(0.2, 0.5);

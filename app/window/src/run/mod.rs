@@ -14,7 +14,7 @@ pub use loaded::{Answer, Loaded, ProfileQuery, SharedPalette};
 
 use crate::action::{Actions, RunAction};
 use crate::jobs::Jobs;
-use crate::panels::{self, Panel, Panels};
+use crate::panels::{self, Panels};
 use crate::theme;
 use crate::timeline::Timeline;
 
@@ -32,12 +32,11 @@ pub struct RunView {
 
 impl RunView {
     pub fn new(loaded: Loaded, jobs: Jobs) -> Self {
-        let has_time = !loaded.run.extent.is_empty() && !loaded.run.lanes.is_empty();
         Self {
+            panels: Panels::new(&loaded.run),
             focus: Focus::new(loaded),
             jobs,
             timeline: Timeline::default(),
-            panels: Panels::new(if has_time { Panel::Routines } else { Panel::Info }),
             table: ProfileQuery::default(),
             utilization: ProfileQuery::default(),
             all_lanes: ProfileQuery::default(),
@@ -66,19 +65,28 @@ impl RunView {
         let bar = egui::Frame::side_top_panel(ui.style()).inner_margin(egui::vec2(10.0, 4.0));
         let canvas = egui::Frame::new().fill(theme::colours(ui).canvas);
         egui::Panel::bottom("status").frame(bar).show(ui, |ui| status::ui(ui, focus, actions));
-        if !run.layer(LayerId::PRIMARY).has_timeline() {
-            egui::Panel::top("toolbar").frame(bar).show(ui, |ui| toolbar::ui(ui, focus, None, actions));
-            CentralPanel::default().frame(canvas).show(ui, |ui| self.panels.ui(ui, focus, table, by_lane, actions));
+        if toolbar::is_needed(focus) {
+            egui::Panel::top("toolbar").frame(bar).show(ui, |ui| toolbar::ui(ui, focus, &self.timeline, actions));
+        }
+        if !run.has_routines() {
+            CentralPanel::default()
+                .frame(canvas)
+                .show(ui, |ui| self.panels.ui(ui, focus, jobs, table, by_lane, actions));
             return;
         }
 
-        egui::Panel::top("toolbar").frame(bar).show(ui, |ui| toolbar::ui(ui, focus, Some(&self.timeline), actions));
         let room = ui.available_size();
         let lower = egui::Panel::bottom("panels").frame(canvas).resizable(true).default_size(room.y * 0.36);
         let lower = lower.size_range(110.0..=(room.y - 260.0).max(110.0));
-        lower.show(ui, |ui| self.panels.ui(ui, focus, table.clone(), by_lane, actions));
+        lower.show(ui, |ui| self.panels.ui(ui, focus, jobs, table.clone(), by_lane, actions));
         let side = egui::Panel::right("details").frame(bar).default_size(250.0).size_range(200.0..=room.x * 0.4);
         side.show(ui, |ui| panels::details(ui, focus, utilization.as_deref(), table.as_deref(), actions));
-        CentralPanel::default().frame(canvas).show(ui, |ui| self.timeline.ui(ui, focus, jobs, actions));
+        CentralPanel::default().frame(canvas).show(ui, |ui| {
+            if run.has_timeline() {
+                self.timeline.ui(ui, focus, jobs, actions)
+            } else {
+                self.panels.lanes_ui(ui, focus, jobs, actions)
+            }
+        });
     }
 }

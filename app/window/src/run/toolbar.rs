@@ -1,85 +1,98 @@
 //! What part of a run is shown, and how.
 
-use eframe::egui::{ComboBox, Ui};
+use eframe::egui::Ui;
+use raceway_core::Nanos;
 use raceway_core::query::Period;
-use raceway_view::info;
 use raceway_view::scene::Colouring;
+use raceway_view::{info, names, units};
 
 use super::Focus;
-use crate::action::{Actions, RunAction};
+use crate::action::{Action, Actions, RunAction};
 use crate::timeline::Timeline;
-use crate::widgets::{self, switch};
+use crate::widgets::{self, list, switch};
 
-pub fn ui(ui: &mut Ui, focus: &Focus, timeline: Option<&Timeline>, actions: &mut Actions) {
+const TIME_UNITS: [(Nanos, &str); 4] =
+    [(1_000_000_000, "seconds"), (1_000_000, "milliseconds"), (1000, "microseconds"), (1, "nanoseconds")];
+
+/// Whether a run has anything for the bar to hold.
+pub fn is_needed(focus: &Focus) -> bool {
+    let run = focus.run();
+    let has_choices = run.layers.len() > 1 || run.main_phase.is_some() || !run.layers[0].phases.is_empty();
+    run.has_timeline() || has_choices || run.assumed_time_unit.is_some()
+}
+
+pub fn ui(ui: &mut Ui, focus: &Focus, timeline: &Timeline, actions: &mut Actions) {
+    let run = focus.run();
     widgets::bar_row(ui, |ui| {
-        periods(ui, focus, actions);
-        layers(ui, focus, actions);
-        let Some(timeline) = timeline else { return };
-
-        ui.weak("Colour by");
-        if let Some(colouring) =
-            switch(ui, timeline.colouring, &[(Colouring::ByRoutine, "Routine"), (Colouring::ByClass, "Class")])
-        {
-            actions.send(RunAction::SetColouring(colouring));
+        main_phase(ui, focus, actions);
+        phases(ui, focus, actions);
+        if run.layers.len() > 1 {
+            let layers: Vec<_> = run.layer_ids().map(|id| (id, names::printable(&run.layer(id).info.name))).collect();
+            list(ui, "Layer", focus.layer, &layers)
+                .into_iter()
+                .for_each(|layer| actions.send(RunAction::SetLayer(layer)));
         }
-        ui.add_space(12.0);
-        let layout = timeline.layout();
-        let (mut stacks, mut fits) = (layout.shows_stacks, timeline.fits_all_lanes());
-        if layout.has_stacks && ui.checkbox(&mut stacks, "Call stacks").changed() {
-            actions.send(RunAction::ShowStacks(stacks));
+        if let Some(unit) = run.assumed_time_unit {
+            let picked =
+                list(ui, "The file's times are taken as", unit, &TIME_UNITS.map(|(unit, name)| (unit, name.into())));
+            picked
+                .into_iter()
+                .filter(|&picked| picked != unit)
+                .for_each(|unit| actions.send(Action::SetTimeUnit(unit)));
         }
-        let meaning = "Squeeze the lanes into a heat map rather than scroll them";
-        if layout.is_crowded && ui.checkbox(&mut fits, "Fit all lanes").on_hover_text(meaning).changed() {
-            actions.send(RunAction::FitAllLanes(fits));
+        if run.has_timeline() {
+            timeline_choices(ui, timeline, actions);
         }
     });
 }
 
-fn periods(ui: &mut Ui, focus: &Focus, actions: &mut Actions) {
-    let run = focus.run();
-    if let Some(main_phase) = run.main_phase {
-        let choices = [(Period::MainPhase, "Main phase"), (Period::Whole, "Whole run")];
-        let switch = ui.scope(|ui| switch(ui, focus.period, &choices));
-        switch.inner.into_iter().for_each(|period| actions.send(RunAction::SetPeriod(period)));
-        let left_out = 1.0 - main_phase.duration() as f64 / run.extent.duration() as f64;
-        switch.response.on_hover_text(format!(
-            "The main phase lasts {}. Start-up and shutdown are the other {} of the run.",
-            info::period(run, main_phase),
-            raceway_view::units::percent(left_out)
-        ));
-        ui.add_space(12.0);
+fn timeline_choices(ui: &mut Ui, timeline: &Timeline, actions: &mut Actions) {
+    ui.weak("Colour by");
+    if let Some(colouring) =
+        switch(ui, timeline.colouring, &[(Colouring::ByRoutine, "Routine"), (Colouring::ByClass, "Class")])
+    {
+        actions.send(RunAction::SetColouring(colouring));
     }
-
-    let phases = &run.layer(focus.layer).phases;
-    if !phases.is_empty() {
-        let label = ui.weak("Recorded phase");
-        let current = if let Period::Phase(index) = focus.period { Some(index) } else { None };
-        let name = |phase: Option<usize>| phase.map_or("All", |index| &phases[index].name);
-        let list = ComboBox::from_id_salt("phase").selected_text(name(current)).show_ui(ui, |ui| {
-            for phase in [None].into_iter().chain((0..phases.len()).map(Some)) {
-                if ui.selectable_label(phase == current, name(phase)).clicked() {
-                    actions.send(RunAction::SetPeriod(phase.map_or(Period::Whole, Period::Phase)));
-                }
-            }
-        });
-        list.response.labelled_by(label.id);
-        ui.add_space(12.0);
+    ui.add_space(12.0);
+    let layout = timeline.layout();
+    let (mut stacks, mut fits) = (layout.shows_stacks, timeline.fits_all_lanes());
+    if layout.has_stacks && ui.checkbox(&mut stacks, "Call stacks").changed() {
+        actions.send(RunAction::ShowStacks(stacks));
+    }
+    let meaning = "Squeeze the lanes into a heat map rather than scroll them";
+    if layout.is_crowded && ui.checkbox(&mut fits, "Fit all lanes").on_hover_text(meaning).changed() {
+        actions.send(RunAction::FitAllLanes(fits));
     }
 }
 
-fn layers(ui: &mut Ui, focus: &Focus, actions: &mut Actions) {
+fn main_phase(ui: &mut Ui, focus: &Focus, actions: &mut Actions) {
     let run = focus.run();
-    if run.layers.len() < 2 {
+    let Some(main_phase) = run.main_phase else { return };
+    let switch =
+        ui.scope(|ui| switch(ui, focus.period, &[(Period::MainPhase, "Main phase"), (Period::Whole, "Whole run")]));
+    switch.inner.into_iter().for_each(|period| actions.send(RunAction::SetPeriod(period)));
+    let left_out = units::percent(1.0 - main_phase.duration() as f64 / run.extent.duration() as f64);
+    let length = info::period(run, main_phase);
+    switch.response.on_hover_text(format!(
+        "The main phase lasts {length}. Start-up and shutdown are the other {left_out} of the run."
+    ));
+    ui.add_space(12.0);
+}
+
+/// A program's own phases, whether the trace has their totals or their times.
+fn phases(ui: &mut Ui, focus: &Focus, actions: &mut Actions) {
+    let run = focus.run();
+    let recorded =
+        run.layer(focus.layer).phases.iter().zip(0..).map(|(phase, index)| (Period::Phase(index), &phase.name));
+    let placed = run.intervals.iter().map(|(name, range)| (Period::Range(*range), name));
+    let mut choices: Vec<_> =
+        recorded.chain(placed).map(|(period, name)| (Some(period), names::short(name).into())).collect();
+    if choices.is_empty() {
         return;
     }
-    let (label, current) = (ui.weak("Layer"), run.layer(focus.layer).info);
-    let list = ComboBox::from_id_salt("layer").selected_text(current.name).width(130.0).show_ui(ui, |ui| {
-        for (id, layer) in run.layer_ids().zip(&run.layers) {
-            if ui.selectable_label(id == focus.layer, layer.info.name).on_hover_text(layer.info.meaning).clicked() {
-                actions.send(RunAction::SetLayer(id));
-            }
-        }
-    });
-    list.response.labelled_by(label.id).on_hover_text("Layers are different views of the same time.");
-    ui.add_space(12.0);
+    choices.insert(0, (None, "all".into()));
+    let current = Some(focus.period).filter(|period| matches!(period, Period::Phase(_) | Period::Range(_)));
+    if let Some(period) = list(ui, "Phase", current, &choices) {
+        actions.send(RunAction::SetPeriod(period.unwrap_or(Period::Whole)));
+    }
 }

@@ -65,7 +65,7 @@ impl Loader {
         let mut seen = HashSet::new();
         let tabs = found.into_iter().filter_map(|(path, runs)| match runs {
             Ok(mut runs) if runs.len() == 1 => {
-                runs.pop().filter(|run| seen.insert(run.path.clone())).map(|run| self.load(run))
+                runs.pop().filter(|run| seen.insert((run.format.id(), run.path.clone()))).map(|run| self.load(run))
             }
             Ok(runs) => Some(Tab::Choice { folder: path, runs }),
             Err(error) => Some(Tab::failed(names::run(&path), error.to_string())),
@@ -75,7 +75,7 @@ impl Loader {
         tabs
     }
 
-    fn load(&self, run: FoundRun) -> Tab {
+    pub fn load(&self, run: FoundRun) -> Tab {
         let (path, progress, palette) = (run.path.clone(), Arc::<Progress>::default(), self.palette.clone());
         let reported = progress.clone();
         let job = self.jobs.start(move || {

@@ -73,17 +73,14 @@ impl Tab {
             }),
             Self::Choice { folder, runs } => page(ui, |ui| {
                 heading(ui, format!("{title} holds {}", units::counted(runs.len(), "run")));
-                if let Some(path) = choose(ui, folder, runs) {
-                    actions.send(Action::CloseTab(index));
-                    actions.send(Action::Open(vec![path]));
-                }
+                choose(ui, folder, runs).into_iter().for_each(|run| actions.send(Action::Load(run)));
                 close_button(ui, "Close", actions);
             }),
         }
     }
 }
 
-fn choose(ui: &mut Ui, folder: &Path, runs: &[FoundRun]) -> Option<PathBuf> {
+fn choose(ui: &mut Ui, folder: &Path, runs: &[FoundRun]) -> Option<FoundRun> {
     let folder = std::path::absolute(folder).unwrap_or_default();
     let mut chosen = None;
     ScrollArea::vertical().max_height(ui.available_height() - 80.0).show(ui, |ui| {
@@ -91,7 +88,7 @@ fn choose(ui: &mut Ui, folder: &Path, runs: &[FoundRun]) -> Option<PathBuf> {
             let name = run.path.strip_prefix(&folder).unwrap_or(&run.path).to_string_lossy();
             let button = Button::new(names::printable(&name)).right_text(RichText::new(run.format.name()).weak());
             if ui.add_sized([ui.available_width(), 28.0], button.truncate()).clicked() {
-                chosen = Some(run.path.clone());
+                chosen = Some(run.clone());
             }
         }
     });

@@ -45,8 +45,9 @@ fn drop_zone(ui: &mut Ui, actions: &mut Actions) {
     let frame = egui::Frame::new().fill(colours.canvas).stroke((1.0, colours.line)).corner_radius(10).inner_margin(32);
     frame.show(ui, |ui| {
         ui.label(RichText::new("Drop a trace or its folder here").font(theme::bold(16.0)));
-        let formats: Vec<_> = raceway_formats::FORMATS.iter().map(|format| format.name()).collect();
-        ui.weak(formats.join("  ·  "));
+        let formats: Vec<_> =
+            raceway_formats::FORMATS.iter().map(|format| format.name().replace(' ', "\u{a0}")).collect();
+        ui.weak(formats.join(",  "));
         ui.add_space(14.0);
         ui.horizontal(|ui| {
             ui.add_space((ui.available_width() - 2.0 * BUTTON.x - ui.spacing().item_spacing.x) / 2.0);

@@ -69,8 +69,7 @@ impl Hover {
         let scope =
             Scope { layer: shared.focus.drawn_layer, period: Period::Range(range), lanes: lanes.clone().into() };
         let answer = self.crowd.ask(shared.jobs, shared.focus, scope.clone());
-        let Some(answer) = answer.filter(|answer| answer.scope.lanes == scope.lanes && answer.profile.total_ns > 0)
-        else {
+        let Some(answer) = answer.filter(|answer| answer.scope.lanes == scope.lanes && answer.profile.total > 0) else {
             return;
         };
         widgets::tooltip(response, |ui| {
@@ -78,9 +77,9 @@ impl Hover {
             ui.weak(info::period(run, answer.profile.range));
             ui.add_space(3.0);
             let capacity = answer.profile.range.duration() as f64 * answer.profile.lanes.len() as f64;
-            let mut rows = answer.profile.rows.iter().filter(|row| row.totals.exclusive_ns > 0);
+            let mut rows = answer.profile.rows.iter().filter(|row| row.totals.exclusive > 0);
             for row in rows.by_ref().take(LISTED_ROUTINES) {
-                let share = units::percent(row.totals.exclusive_ns as f64 / capacity);
+                let share = units::percent(row.totals.exclusive as f64 / capacity);
                 widgets::pair(
                     ui,
                     Some(answer.colour(row.routine)),

@@ -1,8 +1,9 @@
 //! Utilization over time, as a chart for each kind of lane.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use eframe::egui::{Align, Align2, Layout, Rect, Response, RichText, Ui, UiBuilder, pos2, vec2};
+use eframe::egui::{Align, Align2, Layout, Rect, Response, Ui, UiBuilder, pos2, vec2};
 use egui_plot::{BarChart, PlotBounds};
 use raceway_core::query::{Buckets, LaneSet};
 use raceway_core::{LaneKind, LayerId, RoutineId};
@@ -135,16 +136,9 @@ impl UtilizationChart {
         let choices = [(false, "By class"), (true, "By routine")];
         self.is_by_routine = widgets::switch(ui, self.is_by_routine, &choices).unwrap_or(self.is_by_routine);
 
-        ui.spacing_mut().item_spacing.x = 5.0;
-        let mut listed = Vec::new();
-        for band in self.stacks.iter().flat_map(|(_, stack)| &stack.bands) {
-            if ui.available_width() > 70.0 && !listed.contains(&&band.name) {
-                listed.push(&band.name);
-                ui.add_space(7.0);
-                widgets::swatch(ui, band.colour);
-                let name = band.name.split('(').next().filter(|name| !name.is_empty()).unwrap_or(&band.name);
-                ui.add(eframe::egui::Label::new(RichText::new(name).weak()).truncate());
-            }
-        }
+        ui.add_space(6.0);
+        let mut listed = HashSet::new();
+        let bands = self.stacks.iter().flat_map(|(_, stack)| &stack.bands).filter(|band| listed.insert(&band.name));
+        widgets::legend(ui, bands.map(|band| (band.colour, band.name.clone())));
     }
 }

@@ -4,9 +4,10 @@
 use std::collections::BTreeMap;
 
 use raceway_core::store::{Series, SeriesBuilder};
+use raceway_parsing::text::lines_with_ends;
 
 use super::header::Header;
-use super::{run_length, sum};
+use super::run_length;
 
 #[derive(Debug, Default)]
 pub struct Matrix {
@@ -25,7 +26,7 @@ pub struct Detail {
 
 impl Detail {
     pub fn parse(text: &[u8]) -> Option<Self> {
-        let mut lines = sum::lines(text);
+        let mut lines = lines_with_ends(text);
         let header = Header::parse(lines.next()?)?;
         let mut detail = Self { header, micros: Matrix::default(), calls: Matrix::default() };
         for line in lines {

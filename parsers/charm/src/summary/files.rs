@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use raceway_core::LoadError;
+use raceway_parsing::files::{folder_of, list};
 
 use super::header::Header;
 
@@ -36,14 +37,8 @@ pub enum Files {
 pub fn beside(sts: &Path) -> Result<Files, LoadError> {
     let name = sts.file_name().unwrap_or_default().to_string_lossy();
     let program = name.strip_suffix(STS_ENDING).unwrap_or(&name);
-    let folder = sts.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let mut files = Vec::new();
-    for entry in folder.read_dir().map_err(LoadError::reading(folder))? {
-        let name = entry.map_err(LoadError::reading(folder))?.file_name();
-        let pe = || name.to_str()?.strip_prefix(program)?.strip_prefix('.')?.strip_suffix(".sum")?.parse().ok();
-        files.extend(pe().map(|pe: u32| (pe, sts.with_file_name(&name))));
-    }
-    files.sort();
+    let pe_of = |name: &str| name.strip_prefix(program)?.strip_prefix('.')?.strip_suffix(".sum")?.parse().ok();
+    let files = list(folder_of(sts), pe_of)?;
 
     let all_in_one = sts.with_extension("");
     if !files.is_empty() {

@@ -8,7 +8,7 @@ use raceway_core::{Class, LaneId, LayerInfo, Phase, RecordedTotal, Routine, Rout
 
 use super::pe::Pe;
 use super::sum::{EntryTotals, NANOS_PER_MICRO};
-use crate::entries::{self, Role};
+use crate::entries::{self, PACKING, Role};
 use crate::sts::Sts;
 
 const ENTRY_METHODS: LayerInfo = LayerInfo {
@@ -16,14 +16,6 @@ const ENTRY_METHODS: LayerInfo = LayerInfo {
     name: "Entry methods",
     meaning: "Time in each entry method. Nested calls count for the outermost one.",
     gap: Some(("Busy, unattributed", Class::Unattributed)),
-    counts_calls: true,
-};
-
-const PACKING: LayerInfo = LayerInfo {
-    id: "packing",
-    name: "Packing",
-    meaning: "Time spent packing and unpacking messages. It also counts for the entry method that was running.",
-    gap: None,
     counts_calls: true,
 };
 
@@ -109,7 +101,7 @@ impl<'a> Layers<'a> {
             if calls > 0 || time > 0 {
                 let (layer, routine) = self.routine(entry as u32);
                 let longest_call_ns = totals.longest_micros.get(entry).map(|micros| micros * NANOS_PER_MICRO);
-                let totals = Totals { calls, inclusive_ns: time, exclusive_ns: time };
+                let totals = Totals::flat(calls, time);
                 recorded[layer].push(RecordedTotal { routine, totals, longest_call_ns });
             }
         }

@@ -1,11 +1,9 @@
 //! The steps of loading a summary.
 
-use std::collections::BTreeMap;
-use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use raceway_core::build::RunBuilder;
-use raceway_core::{FactValue, GroupId, LaneId, LaneKind, LoadError, Marker, MarkerKind, Progress};
+use raceway_core::{FactValue, LaneKind, LoadError, Marker, MarkerKind, Progress};
 use raceway_core::{TIME_LIMIT, TimeRange};
 use rayon::prelude::*;
 
@@ -13,12 +11,12 @@ use super::files::{self, Files};
 use super::layers::Layers;
 use super::pe::Pe;
 use super::sum::NANOS_PER_MICRO;
-use crate::sts::{Smp, Sts};
+use crate::lanes;
+use crate::sts::Sts;
 
 pub fn load(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<(), LoadError> {
-    let sts = read_sts(path, run)?;
-    sts.metadata.iter().for_each(|(name, value)| run.describe(*name, value));
-    let files = match files::beside(path)? {
+    let sts = Sts::read(path, run)?;
+    let files: Vec<_> = match files::beside(path)? {
         Files::PerPe(files) => files.into_iter().map(|(number, path)| (Some(number), path)).collect(),
         Files::AllInOne(path) => vec![(None, path)],
     };
@@ -39,12 +37,11 @@ pub fn load(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<()
     report(&whole, files.len(), run);
 
     let mut layers = Layers::new(&sts, whole.iter().all(|pe| pe.knows_idle_time));
-    let mut groups = BTreeMap::new();
-    for ((number, _), pe) in files.into_iter().zip(pes) {
-        let lane = match number {
-            Some(number) => add_lane(number, sts.smp, &mut groups, run),
-            None => run.add_lane("Mean of all PEs".into(), LaneKind::Cpu, None),
-        };
+    let lanes = match files[0].0 {
+        Some(_) => lanes::add(files.iter().filter_map(|&(number, _)| number), &sts, run),
+        None => vec![run.add_lane("Mean of all PEs".into(), LaneKind::Cpu, None)],
+    };
+    for (lane, pe) in lanes.into_iter().zip(pes) {
         let end = pe.as_ref().map_or(0, |pe| pe.header.bins * pe.header.bin_ns);
         run.mark_unrecorded(lane, TimeRange::new(end, TIME_LIMIT));
         let Some(pe) = pe else { continue };
@@ -56,31 +53,6 @@ pub fn load(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<()
     }
     layers.finish(run);
     Ok(())
-}
-
-fn read_sts(path: &Path, run: &mut RunBuilder) -> Result<Sts, LoadError> {
-    let mut bytes = Vec::new();
-    let is_missing = match std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)) {
-        Err(error) if error.kind() == ErrorKind::NotFound => true,
-        result => result.map(|_| false).map_err(LoadError::reading(path))?,
-    };
-    let sts = Sts::parse(&String::from_utf8_lossy(&bytes));
-    if !sts.has_end {
-        let fault = if is_missing { "is missing" } else { "is cut off" };
-        run.warn(format!("{} {fault}. Entry methods without a name show their number.", path.display()));
-    }
-    Ok(sts)
-}
-
-/// Numbers above those of the workers are communication threads, one for each process.
-fn add_lane(number: u32, smp: Option<Smp>, groups: &mut BTreeMap<u32, GroupId>, run: &mut RunBuilder) -> LaneId {
-    let workers = smp.map_or(u32::MAX, |smp| smp.pes_per_process.saturating_mul(smp.processes));
-    if let Some(process) = number.checked_sub(workers) {
-        return run.add_lane(format!("Communication thread {process}"), LaneKind::Helper, None);
-    }
-    let process = smp.filter(|smp| smp.processes > 1).map(|smp| number / smp.pes_per_process);
-    let group = process.map(|id| *groups.entry(id).or_insert_with(|| run.add_group(format!("Process {id}"), None)));
-    run.add_lane(format!("PE {number}"), LaneKind::Cpu, group)
 }
 
 /// Each PE doubles its own bin size when its bins run out, so bins are counted in the smallest size.

@@ -6,11 +6,12 @@ use std::io::Read;
 use std::path::Path;
 
 use raceway_core::{LoadError, Nanos};
+use raceway_parsing::text::lines;
 
 use super::detail::Detail;
 use super::header::Header;
 use super::states::{States, states};
-use super::sum::{EntryTotals, Sum, lines};
+use super::sum::{EntryTotals, Sum};
 use crate::sts::Sts;
 
 pub struct Pe {

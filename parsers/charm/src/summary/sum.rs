@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use raceway_core::Nanos;
+use raceway_parsing::text::lines_with_ends;
 
 use super::header::Header;
 use super::run_length;
@@ -37,17 +38,9 @@ pub struct Sum {
     pub lost: Vec<&'static str>,
 }
 
-pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let mut rest = text;
-    std::iter::from_fn(move || {
-        let len = memchr::memchr(b'\n', rest).map_or(rest.len(), |end| end + 1);
-        rest.split_off(..len).filter(|line| !line.is_empty())
-    })
-}
-
 impl Sum {
     pub fn parse(text: &[u8]) -> Option<Self> {
-        let mut lines = lines(text);
+        let mut lines = lines_with_ends(text);
         let header = Header::parse(lines.next()?)?;
         let (busy, bins) = percents(lines.next().unwrap_or_default(), header.bins);
         let mut sum = Self {

@@ -10,13 +10,14 @@ mod walk;
 
 use raceway_core::build::{LayerBuilder, RunBuilder};
 use raceway_core::{Class, LayerInfo, LoadError, Routine, RoutineId};
+use raceway_parsing::Names;
 
 pub use gc_phases::GcPhases;
 pub use samples::{CostCentre, CostCentres, TimeSample, samples};
 
 use crate::log::ThreadLabels;
-use crate::names::Names;
 use crate::schedule::{Activity, Schedule};
+use crate::source::ThreadKey;
 
 /// Each message searches its thread's stack, so stacks need a bound.
 const MOST_OPEN_ROUTINES: usize = 10_000;
@@ -41,7 +42,11 @@ pub struct Scheduled<'a> {
     pub schedules: &'a [Schedule],
     pub routines: &'a Names,
     pub thread_labels: &'a ThreadLabels,
-    pub spark_threads: &'a [u32],
+    pub spark_threads: &'a [ThreadKey],
+    /// The Eden process of each thread.
+    pub processes: &'a [(ThreadKey, u32)],
+    /// By log, if there are several: its machine's number.
+    pub machines: &'a [Option<u16>],
     pub has_scheduler_events: bool,
 }
 
@@ -68,7 +73,7 @@ impl Scheduled<'_> {
             elapsed = Some(by_elapsed);
         }
         let rest = if self.has_scheduler_events { [by_thread, samples] } else { [samples, by_thread] };
-        rest.into_iter().chain(elapsed).for_each(|layer| run.add_layer(layer));
+        rest.into_iter().chain(threads::by_process(self)).chain(elapsed).for_each(|layer| run.add_layer(layer));
         Ok(())
     }
 

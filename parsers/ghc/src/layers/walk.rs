@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::schedule::{Activity, Schedule, Slice};
 
-/// Whose START and STOP messages a slice holds: a thread's number, or above those, a capability's own.
+/// Whose START and STOP messages a slice holds: a thread's key, or above those, a capability's own.
 pub type Owner = u64;
 
 /// Visits the slices of all capabilities in time order, each with the stack of its thread, which `visit` keeps up.
@@ -30,8 +30,8 @@ pub fn walk<F>(schedules: &[Schedule], mut visit: impl FnMut(usize, &Slice, Owne
         }
 
         let owner = match slice.activity {
-            Activity::Running(thread) | Activity::RunningUnfinished(thread) => thread.into(),
-            _ => 1 << 32 | cap as Owner,
+            Activity::Running(thread) | Activity::RunningUnfinished(thread) => thread,
+            _ => 1 << 63 | cap as Owner,
         };
         // Most threads have nothing open most of the time, so only the others have an entry.
         if let Some(stack) = stacks.get_mut(&owner) {

@@ -2,20 +2,11 @@
 //! where the producer (EZTrace, for one) calls everything a user function.
 
 use raceway_core::Class;
+use raceway_parsing::classes::{MEASUREMENT, class_of, library_of};
 
-const MEASUREMENT: &str = "Measurement";
 const USER: &str = "User";
 
 fn group_of(name: &str, paradigm: u8) -> &'static str {
-    const BY_PREFIX: [(&str, &str); 7] = [
-        ("MPI_", "MPI"),
-        ("PMPI_", "MPI"),
-        ("shmem_", "SHMEM"),
-        ("pthread_", "Pthread"),
-        ("OpenMP ", "OpenMP"),
-        ("!$omp", "OpenMP"),
-        ("EZTrace ", MEASUREMENT),
-    ];
     match paradigm {
         3 | 25 => "OpenMP",
         4 => "MPI",
@@ -28,52 +19,26 @@ fn group_of(name: &str, paradigm: u8) -> &'static str {
         19 => "OpenCL",
         23 => "HIP",
         24 => "Kokkos",
-        _ => BY_PREFIX.iter().find(|(prefix, _)| name.starts_with(prefix)).map_or(USER, |&(_, group)| group),
+        _ => library_of(name).unwrap_or(USER),
     }
-}
-
-/// The name without arguments or source location, which some producers append.
-fn identifier(name: &str) -> &str {
-    name.split(['(', '@', ' ']).next().unwrap_or(name)
-}
-
-pub fn is_start_up(name: &str) -> bool {
-    matches!(identifier(name), "MPI_Init" | "MPI_Init_thread" | "shmem_init" | "start_pes" | "gaspi_proc_init")
-}
-
-pub fn is_shutdown(name: &str) -> bool {
-    matches!(identifier(name), "MPI_Finalize" | "shmem_finalize" | "gaspi_proc_term") || name == "EZTrace finalize"
 }
 
 /// A region's group and class.
 pub fn classify(name: &str, paradigm: u8, role: u8) -> (&'static str, Class) {
-    let is_artificial = role == 31;
+    const ARTIFICIAL: u8 = 31;
     // Score-P wraps a whole program in a region of its own, named after the executable, or "PARALLEL" in old versions.
-    let is_program = is_artificial && (paradigm == 6 && !name.contains("FLUSH") || name == "PARALLEL");
+    let is_program = role == ARTIFICIAL && (paradigm == 6 && !name.contains("FLUSH") || name == "PARALLEL");
     let group = if is_program { USER } else { group_of(name, paradigm) };
-    let mentions = |words: &[&str]| words.iter().any(|word| name.to_ascii_lowercase().contains(word));
-    // Barriers, a task wait, a thread wait, and the wait to get into a critical or ordered block.
-    let has_waiting_role = matches!(role, 15 | 16 | 22 | 33) || group == "OpenMP" && matches!(role, 12 | 18);
-    // A wrapper, a transfer, or the handling of memory: the host's calls to a device's library, but not its kernels.
-    let is_library_call = matches!(role, 2 | 30 | 35..=37);
-
-    let class = match group {
-        _ if is_start_up(name) || is_shutdown(name) => Class::Startup,
-        _ if is_artificial && name.ends_with("IDLE") => Class::Idle,
-        _ if is_artificial && name == "MEASUREMENT OFF" => Class::Unknown,
-        "MPI" | "SHMEM" | "GASPI" => Class::Waiting,
-        _ if has_waiting_role => Class::Waiting,
-        MEASUREMENT => Class::Overhead,
-        "Pthread" if mentions(&["wait", "join", "_lock", "rdlock", "wrlock"]) => Class::Waiting,
-        "Pthread" => Class::Overhead,
-        "OpenMP" if role <= 2 && mentions(&["barrier", "taskwait", "set_lock", "set_nest_lock"]) => Class::Waiting,
-        "CUDA" | "HIP" | "OpenCL" if is_library_call => {
-            let waits = mentions(&["synchronize", "wait", "finish", "memcpy", "readbuffer", "writebuffer"]);
-            if waits { Class::Waiting } else { Class::Overhead }
-        }
-        "CUDA" | "HIP" | "OpenCL" if is_artificial => Class::Overhead,
-        "OpenACC" if name.starts_with("acc_wait") => Class::Waiting,
-        _ => Class::Useful,
+    let class = match (group, role) {
+        (_, ARTIFICIAL) if name.ends_with("IDLE") => Class::Idle,
+        (_, ARTIFICIAL) if name == "MEASUREMENT OFF" => Class::Unknown,
+        // Barriers, a task wait, a thread wait, and the wait to get into a critical or ordered block.
+        (_, 15 | 16 | 22 | 33) | ("OpenMP", 12 | 18) => Class::Waiting,
+        // The other constructs, whose names hold a file's name.
+        ("OpenMP", 3..) => Class::Useful,
+        // Wrappers, transfers and the handling of memory are the host's calls. The rest are kernels.
+        ("CUDA" | "HIP" | "OpenCL", role) if !matches!(role, 2 | 30 | ARTIFICIAL | 35..=37) => Class::Useful,
+        _ => class_of(name, group),
     };
     (group, class)
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::clock::GlobalClock;
 use super::cursor::{Cursor, UNDEFINED};
+use crate::clock::GlobalClock;
 
 pub type StringId = u32;
 

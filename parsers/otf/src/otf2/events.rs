@@ -8,7 +8,6 @@ use raceway_core::store::Track;
 use raceway_core::{Collective, LaneId, Nanos, RoutineId, TIME_LIMIT, TimeRange};
 
 use super::chunks::{END_OF_CHUNK, END_OF_FILE, Stop};
-use super::clock::{GlobalClock, LocalClock};
 use super::communicators::Communicators;
 use super::counters::MetricValues;
 use super::cursor::{ByteOrder, Cursor, UNDEFINED};
@@ -17,6 +16,7 @@ use super::local::{IdKind, LocalDefinitions};
 use super::regions::Regions;
 use super::samples::{Contexts, Sample, Sampler};
 use super::traffic::Traffic;
+use crate::clock::{GlobalClock, LocalClock};
 
 const TIMESTAMP: u8 = 5;
 const ATTRIBUTES: u8 = 6;

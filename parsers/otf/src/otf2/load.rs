@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use raceway_core::build::{LayerBuilder, MessageEnds, Repairs, RunBuilder, TrackBuilder};
-use raceway_core::{Class, FactValue, LaneId, LayerInfo, LoadError, Progress, Routine};
+use raceway_core::build::{LayerBuilder, MessageEnds, Pairing, Repairs, RunBuilder, TrackBuilder};
+use raceway_core::{Class, FactValue, LaneId, LoadError, Progress, Routine};
+use raceway_parsing::classes::{FLUSHES, mark_main_phase};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::chunks::ChunkReader;
-use super::clock::GlobalClock;
 use super::communicators::Communicators;
 use super::definitions::Definitions;
 use super::events::{Archive, Decoded};
@@ -16,14 +16,7 @@ use super::location::{LocationReader, Outcome, Task, unless_absent};
 use super::regions::Regions;
 use super::samples::Contexts;
 use super::{anchor, lanes, markers};
-
-const FLUSHES: LayerInfo = LayerInfo {
-    id: "flushes",
-    name: "Buffer flushes",
-    meaning: "Time in which the tracer wrote its buffer to disk. It also counts for the routine that was running.",
-    gap: None,
-    counts_calls: false,
-};
+use crate::clock::GlobalClock;
 
 pub fn load(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<(), LoadError> {
     let anchor = anchor::read(path)?;
@@ -61,7 +54,6 @@ pub fn load(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<()
     let is_damaged = outcomes.iter().any(|outcome| !outcome.warnings.is_empty());
     warn_of_damage(&mut outcomes, run);
     report_counts(&outcomes, run);
-    run.set_main_phase_between(regions.start_up.clone(), regions.shutdown.clone());
 
     let (mut calls, mut flushes) = (regions.into_layer(), LayerBuilder::new(FLUSHES));
     let flush = flushes.intern(Routine::new("Buffer flush", "Measurement", Class::Overhead));
@@ -80,9 +72,9 @@ pub fn load(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<()
         run.events.collectives.append(&mut decoded.collectives);
         ends.push(decoded.ends);
     }
+    mark_main_phase(&calls, run);
     [calls, samples, flushes].into_iter().for_each(|layer| run.add_layer(layer));
-    run.events.messages = MessageEnds::matched(ends);
-    report_messages(is_damaged, run);
+    run.set_messages(MessageEnds::matched(ends, Pairing::InOrder), is_damaged);
 
     let marker_path = path.with_extension("marker");
     unless_absent(&marker_path, || markers::read(&marker_path, &mut reader, clock, &lanes, run))?;
@@ -148,22 +140,6 @@ fn report_counts(outcomes: &[Outcome], run: &mut RunBuilder) {
         (sum(|d| d.counts.unknown_records), "Records of unknown kinds", "They are skipped."),
         (sum(|d| d.counts.times_out_of_order), "Times that run backwards", "Calls around them are too short."),
     ] {
-        run.warn_each((count > 0).then(|| format!("{what}: {count}. {effect}")));
-    }
-}
-
-fn report_messages(is_damaged: bool, run: &mut RunBuilder) {
-    let messages = &run.events.messages;
-    let (receives, matched) = (messages.receives, messages.matched.len() as u64);
-    let longest = messages.matched.iter().map(|message| message.received - message.sent).max();
-    let backwards = messages.matched.iter().filter(|message| message.received < message.sent).count();
-    run.count("receives", "Receives", receives);
-    run.count("matched_messages", "Messages with both ends", matched);
-    if let Some(longest) = longest {
-        run.fact("max_message_latency_ns", "Longest message latency", FactValue::Time(longest));
-    }
-    if backwards > 0 {
-        let cause = if is_damaged { "Lost events may have upset their pairing" } else { "The lanes' clocks disagree" };
-        run.warn(format!("Messages that arrive before they are sent: {backwards}. {cause}."));
+        run.warn_count(what, count, effect);
     }
 }

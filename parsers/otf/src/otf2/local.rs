@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::clock::ClockOffset;
 use super::cursor::Cursor;
+use crate::clock::ClockOffset;
 
 /// The kinds of id that Raceway looks up, with their numbers in the file.
 #[derive(Clone, Copy, Debug)]

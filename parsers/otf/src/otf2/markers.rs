@@ -7,7 +7,7 @@ use raceway_core::{LaneId, LoadError, Marker, MarkerKind};
 use rustc_hash::FxHashMap;
 
 use super::chunks::ChunkReader;
-use super::clock::GlobalClock;
+use crate::clock::GlobalClock;
 
 const MARKER: u8 = 6;
 const LOCATION_SCOPE: u8 = 1;

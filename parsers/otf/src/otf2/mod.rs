@@ -7,7 +7,6 @@
 mod anchor;
 mod chunks;
 mod classes;
-mod clock;
 mod communicators;
 mod counters;
 mod cursor;

@@ -22,23 +22,13 @@ pub struct Regions {
     defined: FxHashMap<u32, RoutineId>,
     /// Locked only for a region that events use but nothing defines.
     layer: Mutex<LayerBuilder>,
-    pub start_up: Vec<RoutineId>,
-    pub shutdown: Vec<RoutineId>,
 }
 
 impl Regions {
     pub fn new(definitions: &Definitions) -> Self {
         let mut layer = LayerBuilder::new(CALLS);
-        let (mut defined, mut start_up, mut shutdown) = (FxHashMap::default(), Vec::new(), Vec::new());
-        for &region in definitions.regions.keys() {
-            let routine = describe(definitions, region);
-            let (starts, stops) = (classes::is_start_up(&routine.name), classes::is_shutdown(&routine.name));
-            let id = layer.intern(routine);
-            defined.insert(region, id);
-            start_up.extend(Some(id).filter(|id| starts && !start_up.contains(id)));
-            shutdown.extend(Some(id).filter(|id| stops && !shutdown.contains(id)));
-        }
-        Self { defined, layer: Mutex::new(layer), start_up, shutdown }
+        let defined = definitions.regions.keys().map(|&id| (id, layer.intern(describe(definitions, id)))).collect();
+        Self { defined, layer: Mutex::new(layer) }
     }
 
     pub fn routine(&self, region: u32) -> RoutineId {

@@ -30,10 +30,10 @@ fn check(name: &str, layers: &[&str]) {
     }
 
     for (routine, wanted) in expected["routines"].as_object().into_iter().flatten() {
-        let [calls, inclusive_ns, exclusive_ns] =
+        let [calls, inclusive, exclusive] =
             ["calls", "inclusive_ns", "exclusive_ns"].map(|k| wanted[k].as_i64().unwrap());
         let got = layers.iter().find_map(|layer| totals(&run, layer, routine));
-        assert_eq!(got, Some(Totals { calls, inclusive_ns, exclusive_ns }), "{name}: {routine}");
+        assert_eq!(got, Some(Totals { calls, inclusive, exclusive }), "{name}: {routine}");
     }
 }
 

@@ -30,7 +30,7 @@ fn assert_percent(share: f64, expected: f64) {
 fn cost_is_running_time_and_elapsed_time_is_another_layer() {
     let run = load(&example("haskell"));
     assert_eq!(run.layer(LayerId::PRIMARY).info.id, "running");
-    let milliseconds = |layer| (totals(&run, layer, "index").unwrap().exclusive_ns as f64 / 1e6).round();
+    let milliseconds = |layer| (totals(&run, layer, "index").unwrap().exclusive as f64 / 1e6).round();
     assert_eq!((milliseconds("running"), milliseconds("elapsed")), (21.0, 141.0));
     assert_eq!(totals(&run, "running", "index").unwrap().calls, 900);
 }
@@ -43,7 +43,7 @@ fn every_layer_that_covers_the_workers_adds_up_to_their_time_by_itself() {
         for layer in run.layer_ids().filter(|&layer| run.layer(layer).info.gap.is_some()) {
             for period in [Period::Whole, Period::MainPhase] {
                 let table = table(&run, layer, period);
-                assert_eq!(table.total_ns, table.range.duration() * run.lanes.len() as i64, "{name}");
+                assert_eq!(table.total, table.range.duration() * run.lanes.len() as i64, "{name}");
             }
         }
     }
@@ -60,7 +60,7 @@ fn routines_and_threads_both_split_the_time_that_ghc_ran() {
         );
     }
     // ghc-events counts 180 samples in the busiest cost centre, at 1 ms each.
-    assert_eq!(totals(&run, "cost-centres", "SYSTEM").unwrap().exclusive_ns, 180_000_000);
+    assert_eq!(totals(&run, "cost-centres", "SYSTEM").unwrap().exclusive, 180_000_000);
 }
 
 #[test]
@@ -109,17 +109,14 @@ fn waiting_for_a_device_is_waiting() {
     assert_percent(kinds[0].2.share(Class::Waiting), 88.0);
     let largest =
         table(&run, LayerId::PRIMARY, Period::Whole).rows.into_iter().find(|row| row.totals.calls > 0).unwrap();
-    assert_eq!(largest.lane_mean_ns, largest.totals.exclusive_ns, "the one CPU lane is not averaged with the GPU's");
+    assert_eq!(largest.lane_mean, largest.totals.exclusive, "the one CPU lane is not averaged with the GPU's");
 }
 
 #[test]
 #[ignore = "needs RACEWAY_CORPUS"]
 fn idle_time_has_a_row() {
     let run = corpus("otf/scorep-partdiff-4x4");
-    assert_percent(
-        totals(&run, "calls", "Idle").unwrap().exclusive_ns as f64 / (16 * run.extent.duration()) as f64,
-        11.0,
-    );
+    assert_percent(totals(&run, "calls", "Idle").unwrap().exclusive as f64 / (16 * run.extent.duration()) as f64, 11.0);
 }
 
 #[test]

@@ -1,0 +1,25 @@
+//! Finding the other files of a run.
+
+use std::path::{Path, PathBuf};
+
+use raceway_core::{LoadError, Progress};
+
+/// The entries of a folder for whose names `key_of` gives a key, in the order of the keys.
+pub fn list<K: Ord>(folder: &Path, key_of: impl Fn(&str) -> Option<K>) -> Result<Vec<(K, PathBuf)>, LoadError> {
+    let mut files = Vec::new();
+    for entry in folder.read_dir().map_err(LoadError::reading(folder))? {
+        let entry = entry.map_err(LoadError::reading(folder))?;
+        files.extend(entry.file_name().to_str().and_then(&key_of).map(|key| (key, entry.path())));
+    }
+    files.sort();
+    Ok(files)
+}
+
+pub fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Tells a load's progress that it will read these files.
+pub fn expect(progress: &Progress, files: impl IntoIterator<Item = impl AsRef<Path>>) {
+    progress.expect(files.into_iter().filter_map(|file| file.as_ref().metadata().ok()).map(|file| file.len()).sum());
+}

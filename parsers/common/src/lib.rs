@@ -1,0 +1,10 @@
+//! What several parsers need: reading files that may be compressed or cut off, and knowing well-known libraries.
+
+pub mod classes;
+pub mod files;
+mod input;
+mod names;
+pub mod text;
+
+pub use input::{Compression, Ending, Input, inflated_head};
+pub use names::Names;
