@@ -55,6 +55,16 @@ fn json_has_every_layer_and_no_idle_routine() {
 }
 
 #[test]
+fn a_count_is_never_under_a_key_for_a_time() {
+    let summary = json(&["../../parsers/registry/tests/fixtures/tau-metrics"]);
+    for row in summary["routines"].as_array().unwrap() {
+        let is_count = row["layer"] == "metric-logical_clock";
+        assert_eq!((row["exclusive_ns"].is_null(), row["exclusive_count"].is_null()), (is_count, !is_count));
+    }
+    assert_eq!(summary["layers"].as_array().unwrap().len(), 3);
+}
+
+#[test]
 fn parts_of_a_run_add_up_to_the_whole() {
     let parts = [
         &["--to", "4.5ms"][..],
@@ -77,10 +87,12 @@ fn text_lists_the_largest_row_first() {
 fn exit_status_tells_bad_input_from_bad_usage() {
     for (arguments, expected_status, words) in [
         (&["missing.otf2"][..], 1, "cannot read missing.otf2"),
-        (&["."], 1, "holds 3 runs"),
+        (&["."], 1, "holds 4 runs"),
         (&["mpi", "--from", "5"], 2, "a unit"),
         (&["mpi", "--from", "5s"], 2, "leave nothing"),
         (&["mpi", "--lanes", "2-4"], 2, "no lane 4"),
+        (&["tau", "--to", "1ms"], 2, "only totals"),
+        (&["mpi", "--time-unit", "ms"], 2, "does not apply"),
         (&["mpi", "--json", "--csv"], 2, "cannot be used with"),
     ] {
         let (status, output, errors) = summary(arguments);

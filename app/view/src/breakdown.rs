@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use raceway_core::query::{LaneProfile, Row, Scope, fold_lanes, profile};
-use raceway_core::{LaneId, Layer, RoutineId, Run, Statistics, Totals, Unit};
+use raceway_core::{Class, LaneId, Layer, Routine, RoutineId, Run, Statistics, Totals, Unit};
 
 use crate::units;
 
@@ -32,6 +32,11 @@ impl Measure {
 
     pub fn needs_calls(self) -> bool {
         !matches!(self, Self::Exclusive | Self::Inclusive)
+    }
+
+    /// Whether the values of several routines have a sum that means anything.
+    pub fn adds_up(self) -> bool {
+        !matches!(self, Self::Inclusive | Self::PerCall)
     }
 
     fn of(self, totals: Totals) -> f64 {
@@ -104,11 +109,14 @@ pub struct Breakdown {
 }
 
 impl Breakdown {
-    /// The largest routines, and the rest as one.
+    /// The largest routines, and the rest as one. Of several lanes, idle time is left out: it would make all equal.
     pub fn of_routines(run: &Run, scope: &Scope, options: &Options) -> Self {
         let layer = run.layer(scope.layer);
         let is_shown = |row: &Row| {
-            options.measure.of(row.totals) > 0.0 && !options.hidden_groups.contains(&*layer.routine(row.routine).group)
+            let Routine { group, class, .. } = layer.routine(row.routine);
+            let is_wanted =
+                !options.hidden_groups.contains(&**group) && (*class != Class::Idle || scope.lanes.len() == 1);
+            is_wanted && options.measure.of(row.totals) > 0.0
         };
         let mut rows: Vec<_> = profile(run, scope).rows.into_iter().filter(is_shown).collect();
         rows.sort_by(|one, other| options.measure.of(other.totals).total_cmp(&options.measure.of(one.totals)));

@@ -36,11 +36,13 @@ pub fn short(name: &str) -> String {
     const LONGEST_LIST: usize = 14;
     const LONGEST_NAME: usize = 100;
     let name = full(name);
-    // The line is kept, since loops and samples can differ in nothing else.
+    // Loops and samples keep their line, since they can differ in nothing else.
     let line = |location: &str| Some(format!(":{}", location.split_once("} {")?.1.split([',', '}']).next()?));
     let name = match name.split_once(" [{") {
-        Some((bare, location)) if !bare.ends_with(')') => format!("{bare}{}", line(location).unwrap_or_default()),
-        Some((bare, _)) => bare.into(),
+        Some((bare, location)) if bare.starts_with('[') || bare.contains(": ") => {
+            format!("{bare}{}", line(location).unwrap_or_default())
+        }
+        Some((bare, _)) => bare.strip_suffix(" C").unwrap_or(bare).into(),
         None => name.into(),
     };
     let (mut short, mut list_start, mut depth) = (String::new(), 0, 0);

@@ -13,10 +13,11 @@ pub enum Example {
     Mpi,
     Haskell,
     Charm,
+    Tau,
 }
 
 impl Example {
-    pub const ALL: [Self; 3] = [Self::Mpi, Self::Haskell, Self::Charm];
+    pub const ALL: [Self; 4] = [Self::Mpi, Self::Haskell, Self::Charm, Self::Tau];
 
     /// Its folder, its title and a description.
     fn texts(self) -> [&'static str; 3] {
@@ -24,6 +25,7 @@ impl Example {
             Self::Mpi => ["mpi", "MPI solver", "OTF2 trace of a simulated solver on 4 ranks"],
             Self::Haskell => ["haskell", "Haskell pipeline", "GHC eventlog of 6 workers on 4 capabilities"],
             Self::Charm => ["charm", "Charm++ stencil", "Summary of a 3D stencil on 4 processors"],
+            Self::Tau => ["tau", "TAU ring", "Profile of a ring exchange on 4 ranks of 2 threads"],
         }
     }
 

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use eframe::egui::{self, Event, Key, Modifiers, MouseWheelUnit, PointerButton, Pos2, Rect, TouchPhase, vec2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
-use raceway::{Action, App, Focus};
+use raceway::{Action, App, Focus, RunAction};
 use raceway_core::LaneId;
-use raceway_core::query::{Period, profile};
+use raceway_core::query::{LaneSet, Period, Scope, profile};
 use raceway_view::units;
 
 struct Window(Harness<'static, App>);
@@ -272,8 +272,74 @@ fn warnings_lead_to_the_info_view_and_lane_bars_select_lanes() {
     window.settle();
     assert!(window.shows("The lanes' clocks disagree.") && window.shows("Messages with both ends"));
 
-    window.0.get_by_role_and_label(egui::accesskit::Role::Button, "Lanes").click();
+    window.0.get_by_role_and_label(egui::accesskit::Role::Button, "Utilization").click();
     window.settle();
     window.click_at(window.place("Chart: Time of each lane").lerp_inside([0.9, 0.5]));
     assert!(window.focus().lanes.iter().eq([LaneId(3)]));
+}
+
+#[test]
+fn clicks_lead_through_a_profile_from_all_lanes_to_a_routine_to_a_lane() {
+    let mut window = Window::with(example("tau"));
+    assert!(!window.shows("Timeline") && window.shows("Statistics over lanes"));
+    let first_bar = window.place("Bars by lane").left_top() + vec2(176.0, 10.0);
+    window.click_at(first_bar);
+    let routine = window.focus().routine_in(window.focus().layer).expect("the part under the pointer is selected");
+    assert!(window.shows("Chart: Lanes by value"));
+
+    window.click_at(window.place("Bars by lane").left_top() + vec2(30.0, 10.0));
+    let (run, scope) = (window.focus().run(), window.focus().scope());
+    let time_in = |scope| profile(run, &scope).rows.into_iter().find(|row| row.routine == routine).unwrap();
+    let of_all_lanes = time_in(Scope { lanes: LaneSet::all(run), ..scope.clone() });
+    assert_eq!(time_in(scope).totals.exclusive, of_all_lanes.lane_max, "the first bar is the longest");
+    assert!(window.shows("Bars by routine"));
+
+    window.click("‹ All lanes");
+    assert!(window.focus().lanes.is_empty() && window.shows("Bars by lane") && !window.shows("Chart: Lanes by value"));
+}
+
+#[test]
+fn user_events_have_a_table_and_bars() {
+    let mut window = Window::with(example("tau"));
+    window.click("User events");
+    window.click("Filter user events");
+    window.0.event(Event::Text("residual n".into()));
+    window.settle();
+    window.click("Residual norm");
+    assert!(window.shows("Mean of Residual norm"));
+    window.click("Sort by Max");
+    assert!(window.shows("Max of Residual norm"));
+}
+
+#[test]
+fn an_assumed_time_unit_is_shown_and_can_be_changed() {
+    let mut window = Window::with(fixture("paje"));
+    assert_eq!(window.focus().run().extent.duration(), 10_000_000);
+    window.click("The file's times are taken as");
+    window.click("seconds");
+    assert_eq!(window.focus().run().extent.duration(), 10_000_000_000);
+}
+
+#[test]
+fn every_view_draws_for_every_fixture() {
+    for folder in fixture("").read_dir().unwrap().flatten().map(|entry| entry.path()) {
+        let mut window = Window::with(folder.clone());
+        let Some(layers) = window.0.state().focus().map(|focus| focus.run().layer_ids()) else {
+            assert!(window.shows("Could not open"));
+            continue;
+        };
+        for layer in layers {
+            window.0.state_mut().apply(RunAction::SetLayer(layer).into());
+            for panel in ["Lanes", "Utilization", "User events", "Info", "Routines"] {
+                window
+                    .0
+                    .query_by_role_and_label(egui::accesskit::Role::Button, panel)
+                    .iter()
+                    .for_each(|tab| tab.click());
+                window.0.run_steps(2);
+            }
+        }
+        window.settle();
+        assert!(window.shows("Sort by Exclusive"), "{folder:?}");
+    }
 }

@@ -94,7 +94,8 @@ impl Records {
                 (Field::Container, of_type, number(Field::Value)?)
             }
             Kind::StartLink | Kind::EndLink => (Field::Container, word(Field::Key), number(Field::Size).unwrap_or(0.0)),
-            _ => (Field::Container, word(Field::Value), 0.0),
+            Kind::PopState | Kind::ResetState => (Field::Container, of_type, 0.0),
+            Kind::PushState | Kind::SetState | Kind::NewEvent => (Field::Container, word(Field::Value), 0.0),
         };
         let endpoint = if matches!(kind, Kind::StartLink | Kind::EndLink) { word(Field::Endpoint) } else { of_type };
         let (container, time) = (word(container), text::float(values[Field::Time as usize]).filter(|t| t.is_finite())?);

@@ -12,7 +12,7 @@ const PAGE_WIDTH: f32 = 540.0;
 pub fn page(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
     CentralPanel::default().show(ui, |ui| {
         let room = ui.max_rect();
-        let top = room.top() + (room.height() - 460.0).max(0.0) * 0.4;
+        let top = room.top() + (room.height() - 520.0).max(0.0) * 0.4;
         let column = Rect::from_x_y_ranges(
             room.center().x - PAGE_WIDTH / 2.0..=room.center().x + PAGE_WIDTH / 2.0,
             top..=room.bottom(),

@@ -11,7 +11,7 @@ use raceway_core::query::{Buckets, Period, ZoomIndex};
 use raceway_core::{Class, LaneId, LayerId, Run, TimeRange};
 use tempfile::TempDir;
 
-use crate::common::{example, fixture, load, table, try_load};
+use crate::common::{example, fixture, load, table, try_load, utilization};
 
 /// A trace that a test may damage.
 struct Copy {
@@ -28,7 +28,8 @@ impl Copy {
             if from.is_dir() {
                 fs::create_dir_all(to).unwrap();
                 pending.extend(from.read_dir().unwrap().map(|entry| relative.join(entry.unwrap().file_name())));
-            } else if !from.ends_with("expected.json") {
+            } else if !from.ends_with("expected.json") && from.extension().is_none_or(|extension| extension != "projrc")
+            {
                 fs::copy(from, &to).unwrap();
                 copy.files.push(to);
             }
@@ -45,9 +46,36 @@ impl Copy {
     }
 }
 
-fn originals() -> impl Strategy<Value = PathBuf> {
-    let names = ["ghc-stress", "ghc-profiled", "otf2-every-record", "otf2-eztrace", "charm-phases", "charm-version2"];
-    proptest::sample::select(names.map(fixture).to_vec())
+/// Formats that have a mark at their end, or counts, so that any cut can be noticed.
+const DELIMITED: [&str; 11] = [
+    "ghc-stress",
+    "ghc-profiled",
+    "eden-stored",
+    "eden-deflate",
+    "otf2-every-record",
+    "otf2-eztrace",
+    "charm-phases",
+    "charm-version2",
+    "charm-logs-gzip",
+    "tau-ppk",
+    "qrm-labels",
+];
+
+/// Formats in which a cut between two lines can look like the end.
+const OPEN_ENDED: [&str; 9] = [
+    "otf1-long",
+    "otf1-zlib",
+    "charm-logs",
+    "tau-metrics",
+    "tau-xml",
+    "tau-snapshots",
+    "tau-trace",
+    "qrm-long",
+    "paje",
+];
+
+fn originals(names: &[&'static str]) -> impl Strategy<Value = PathBuf> + use<> {
+    proptest::sample::select(names.to_vec()).prop_map(fixture)
 }
 
 fn ask_everything(run: Run) {
@@ -66,7 +94,7 @@ proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..Config::default() })]
 
     #[test]
-    fn a_cut_is_never_silent(original in originals(), file: Index, place: Index) {
+    fn a_cut_is_never_silent(original in originals(&DELIMITED), file: Index, place: Index) {
         let copy = Copy::of(&original);
         let file = file.get(&copy.files);
         // The last bytes of some files say nothing, and an anchor's last 19 nothing that Raceway uses.
@@ -81,8 +109,23 @@ proptest! {
     }
 
     #[test]
+    fn a_cut_inside_a_line_or_record_is_never_silent(original in originals(&OPEN_ENDED), file: Index, place: Index) {
+        let copy = Copy::of(&original);
+        let file = file.get(&copy.files);
+        let bytes = fs::read(file).unwrap();
+        let len = 1 + place.index(bytes.len() - 2);
+        prop_assume!(!bytes[..len].iter().rfind(|byte| !b" \t\0".contains(byte)).is_some_and(|byte| b"\n>".contains(byte)));
+        copy.edit(file, |bytes| bytes.truncate(len));
+        if let Ok(run) = try_load(copy.folder.path()) {
+            let name = file.file_name().unwrap().to_str().unwrap();
+            prop_assert!(run.warnings.iter().any(|warning| warning.contains(name)), "{name} at {len}: {:?}", run.warnings);
+            ask_everything(run);
+        }
+    }
+
+    #[test]
     fn garbage_gives_a_run_or_an_error(
-        original in originals(),
+        original in originals(&[&DELIMITED[..], &OPEN_ENDED].concat()),
         file: Index,
         changes in proptest::collection::vec((any::<Index>(), prop_oneof![Just(0u8), Just(255), Just(b'9'), any::<u8>()], 1..9usize), 1..12),
     ) {
@@ -126,21 +169,37 @@ fn reading_goes_on_with_the_chunk_after_a_bad_record() {
 }
 
 #[test]
-fn a_summary_saved_on_windows_reads_the_same() {
-    let copy = Copy::of(&fixture("charm-phases"));
-    for file in &copy.files {
-        copy.edit(file, |bytes| {
-            *bytes = format!("\u{feff}{}\r\n", str::from_utf8(bytes).unwrap().replace('\n', "\r\n")).into()
-        });
+fn text_formats_saved_on_windows_read_the_same() {
+    for name in ["charm-phases", "charm-logs", "otf1-long", "tau-metrics", "tau-snapshots", "qrm-labels", "paje"] {
+        let copy = Copy::of(&fixture(name));
+        for file in &copy.files {
+            copy.edit(file, |bytes| {
+                *bytes = format!("\u{feff}{}\r\n", str::from_utf8(bytes).unwrap().replace('\n', "\r\n")).into()
+            });
+        }
+        let [original, saved] = [load(&fixture(name)), load(copy.folder.path())];
+        assert_eq!(
+            (&saved.facts, &saved.warnings, saved.records),
+            (&original.facts, &original.warnings, original.records),
+            "{name}"
+        );
+        assert_eq!(utilization(&saved, Period::Whole), utilization(&original, Period::Whole), "{name}");
     }
-    let [original, saved] = [load(&fixture("charm-phases")), load(copy.folder.path())];
-    assert_eq!((&saved.facts, &saved.warnings), (&original.facts, &original.warnings));
-    assert_eq!(table(&saved, LayerId::PRIMARY, Period::Whole), table(&original, LayerId::PRIMARY, Period::Whole));
+}
+
+#[test]
+fn an_eden_archive_without_its_end_gives_its_whole_machines() {
+    for name in ["eden-stored", "eden-deflate"] {
+        let (whole, copy) = (load(&fixture(name)), Copy::of(&fixture(name)));
+        copy.edit(&copy.files[0], |bytes| bytes.truncate(bytes.len() - 60));
+        let cut = load(copy.folder.path());
+        assert!(cut.warnings[0].contains("is cut off") && cut.records == whole.records, "{:?}", cut.warnings);
+    }
 }
 
 #[test]
 fn loading_writes_nothing_beside_a_trace() {
-    for name in ["haskell", "mpi", "charm"] {
+    for name in ["haskell", "mpi", "charm", "tau"] {
         let copy = Copy::of(&example(name));
         load(copy.folder.path());
         assert_eq!(Copy::of(copy.folder.path()).files.len(), copy.files.len());

@@ -22,9 +22,33 @@ fn the_folder_and_every_file_of_a_run_mean_that_run() {
 }
 
 #[test]
+fn every_file_of_every_fixture_means_one_run() {
+    for name in ["tau-metrics", "tau-snapshots", "tau-trace", "otf1-long", "otf1-zlib", "charm-logs", "charm-logs-gzip"]
+    {
+        let whole = format!("{:?}", find_runs(&fixture(name)).unwrap());
+        for entry in fixture(name).read_dir().unwrap().flatten().filter(|entry| entry.file_name() != "expected.json") {
+            assert_eq!(format!("{:?}", find_runs(&entry.path()).unwrap()), whole);
+        }
+    }
+}
+
+#[test]
+fn loose_logs_of_several_machines_are_one_eden_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let first = folder.path().join("job#1.eventlog");
+    fs::copy(example("haskell/pipeline.eventlog"), &first).unwrap();
+    assert_eq!(try_load(&first).unwrap().format_id, "ghc-eventlog");
+    fs::copy(&first, folder.path().join("job#10.eventlog")).unwrap();
+    let run = try_load(&first).unwrap();
+    assert_eq!((run.format_id, run.lanes.len(), run.records), ("eden-parevents", 8, Some(2 * 14_057)));
+    assert_eq!(run.lanes[4].name, "Machine 10, capability 0");
+    assert_eq!(crate::common::totals(&run, "elapsed", "index").unwrap().calls, 2 * 900);
+}
+
+#[test]
 fn a_folder_of_folders_offers_each_run() {
     let formats: Vec<_> = find_runs(&example("")).unwrap().iter().map(|run| run.format.id()).collect();
-    assert_eq!(formats, ["charm-summary", "ghc-eventlog", "otf2"]);
+    assert_eq!(formats, ["charm-summary", "ghc-eventlog", "otf2", "tau-profile"]);
 }
 
 #[test]
@@ -61,7 +85,7 @@ fn errors_name_the_file_and_the_cause() {
 fn every_format_stops_when_cancelled() {
     let progress = Progress::default();
     progress.cancel();
-    for run in find_runs(&example("")).unwrap() {
+    for run in [example(""), fixture("")].iter().flat_map(|folder| find_runs(folder).unwrap()) {
         assert!(matches!(run.load(&progress), Err(LoadError::Cancelled)));
     }
 }

@@ -5,8 +5,9 @@
 
 use std::path::PathBuf;
 
-use raceway_core::query::Period;
-use raceway_core::{Class, FactValue, LaneKind, LayerId, Run};
+use raceway_core::query::{LaneSet, Period, user_events};
+use raceway_core::{Class, FactValue, LaneKind, LayerId, Progress, Run, Unit};
+use raceway_formats::FoundRun;
 
 use crate::common::{example, fixture, load, table, totals, utilization};
 
@@ -37,8 +38,20 @@ fn cost_is_running_time_and_elapsed_time_is_another_layer() {
 
 #[test]
 fn every_layer_that_covers_the_workers_adds_up_to_their_time_by_itself() {
-    for name in ["ghc-profiled", "ghc-stress", "otf2-every-record", "otf2-eztrace", "charm-phases", "charm-mixed-bins"]
-    {
+    for name in [
+        "ghc-profiled",
+        "ghc-stress",
+        "otf2-every-record",
+        "otf2-eztrace",
+        "charm-phases",
+        "charm-mixed-bins",
+        "charm-logs-gzip",
+        "eden-stored",
+        "tau-sampling",
+        "tau-trace",
+        "qrm-long",
+        "paje",
+    ] {
         let run = load(&fixture(name));
         for layer in run.layer_ids().filter(|&layer| run.layer(layer).info.gap.is_some()) {
             for period in [Period::Whole, Period::MainPhase] {
@@ -89,6 +102,102 @@ fn the_main_phase_of_an_mpi_run_lies_between_init_and_finalize() {
     let [whole, main] = [Period::Whole, Period::MainPhase].map(|period| utilization(&run, period));
     assert!(main[Class::Startup] * 100 < whole[Class::Startup]);
     assert!(main[Class::Useful] * 100 > whole[Class::Useful] * 99);
+}
+
+#[test]
+fn a_profiles_samples_are_not_added_to_its_timers() {
+    let run = load(&fixture("tau-sampling"));
+    let times = utilization(&run, Period::Whole);
+    let timed = Class::ALL.into_iter().filter(|&class| class != Class::Idle).map(|class| times[class]).sum::<i64>();
+    assert_eq!(timed, totals(&run, "timers", ".TAU application").unwrap().inclusive);
+    assert!(!run.has_timeline() && table(&run, LayerId(1), Period::Whole).total > timed / 2);
+}
+
+#[test]
+fn a_count_is_not_a_time() {
+    let run = load(&fixture("tau-metrics"));
+    let units: Vec<_> = run.layers.iter().map(|layer| (layer.info.name.as_str(), layer.unit)).collect();
+    assert_eq!(
+        units,
+        [("Time", Unit::Nanoseconds), ("CPU_TIME", Unit::Nanoseconds), ("LOGICAL_CLOCK", Unit::Count { step: 1.0 })]
+    );
+}
+
+#[track_caller]
+fn assert_same_story(one: &Run, other: &Run, period: Period, slack: f64) {
+    for class in [Class::Useful, Class::Waiting, Class::Idle] {
+        let [one, other] = [one, other].map(|run| utilization(run, period).share(class));
+        assert!((one - other).abs() < slack, "{class:?}: {one} and {other}");
+    }
+}
+
+#[test]
+fn a_charm_runs_summary_and_logs_tell_the_same_story() {
+    let [summary, logs] = ["charm-phases", "charm-logs"].map(|name| load(&fixture(name)));
+    assert_same_story(&summary, &logs, Period::Whole, 0.01);
+    // The summary goes on while the logs are written, so its main phase is a little longer.
+    assert_same_story(&summary, &logs, Period::MainPhase, 0.02);
+}
+
+#[test]
+fn a_tau_runs_profile_and_trace_tell_the_same_story() {
+    let [profile, trace] = [example("tau"), fixture("tau-trace")].map(|path| load(&path));
+    assert_same_story(&profile, &trace, Period::MainPhase, 0.005);
+    assert_eq!(totals(&profile, "timers", "fib int (int)"), totals(&trace, "calls", "fib int (int)"));
+
+    let [recorded, counted] = [&profile, &trace].map(|run| {
+        let events = user_events(run, Period::Whole, &LaneSet::all(run));
+        events.into_iter().find(|event| event.name == "Bytes touched").unwrap().overall()
+    });
+    assert_eq!((recorded.count, recorded.min, recorded.max), (counted.count, counted.min, counted.max));
+    assert!((recorded.mean - counted.mean).abs() < 1e-6 && (recorded.deviation() - counted.deviation()).abs() < 1e-6);
+}
+
+#[test]
+fn charm_executions_start_when_their_message_is_taken() {
+    let run = load(&fixture("charm-logs"));
+    assert!(run.events.messages.matched.len() > 1000);
+    for message in &run.events.messages.matched {
+        let track = run.layers[0].track(message.to).unwrap();
+        let mut entries = (0..run.layers[0].routines.len() as u32).map(raceway_core::RoutineId);
+        let starts_then =
+            |entry| track.next_span(entry, message.received).is_some_and(|span| span.range.start == message.received);
+        assert!(message.sent <= message.received && entries.any(starts_then));
+    }
+}
+
+#[test]
+fn a_starpu_worker_counts_once_and_its_time_unit_can_be_changed() {
+    let run = load(&fixture("paje"));
+    assert_eq!(
+        (run.lane_kinds(), run.assumed_time_unit),
+        (vec![LaneKind::Cpu, LaneKind::Accelerator], Some(1_000_000))
+    );
+    assert_percent(utilization(&run, Period::Whole).share(Class::Useful), 40.0);
+    assert_eq!(run.events.messages.matched.iter().map(|m| m.received - m.sent).collect::<Vec<_>>(), [1_500_000]);
+    assert_eq!(run.events.counters[0].points, [(0, 2.0), (4_000_000, 5.0)]);
+
+    let in_microseconds = FoundRun { time_unit: Some(1000), ..FoundRun::of(&run).unwrap() };
+    assert_eq!(in_microseconds.load(&Progress::default()).unwrap().extent.duration(), 10_000);
+}
+
+#[test]
+#[ignore = "needs RACEWAY_CORPUS"]
+fn dropped_tasks_are_not_idle_time() {
+    let run = corpus("qrm/overflow");
+    assert!(run.warnings[0].contains("15,000 tasks") && utilization(&run, Period::Whole)[Class::Unknown] > 0);
+}
+
+#[test]
+#[ignore = "needs RACEWAY_CORPUS"]
+fn a_tau_phase_has_all_the_time_under_it() {
+    let run = corpus("tau/ppk-phases");
+    assert!(run.layers[0].phases.len() > 1);
+    let mut phases = run.layers[0].phases.iter().enumerate();
+    let (index, phase) = phases.find(|(_, phase)| phase.name.starts_with("Iteration")).unwrap();
+    let rows = table(&run, LayerId::PRIMARY, Period::Phase(index));
+    let inclusive = totals(&run, "timers", &phase.name).unwrap().inclusive;
+    assert!(rows.rows.len() > 1 && rows.total == inclusive, "{} and {inclusive}", rows.total);
 }
 
 #[test]

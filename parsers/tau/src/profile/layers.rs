@@ -141,8 +141,7 @@ impl Builder {
         let gap = metric.is_wall_clock.then_some(("Outside all timers", Class::Idle));
         let name = if metric.is_wall_clock { "Time" } else { metric.name };
         let info = LayerInfo { id: "timers", name, meaning: &metric.meaning(), gap, counts_calls: true };
-        let (mut timers, routines) = self.layer(LayerBuilder::new(info), metric, Kind::Flat);
-        self.phases(metric, &routines).into_iter().for_each(|phase| timers.add_phase(phase));
+        let (timers, routines) = self.layer(LayerBuilder::new(info), metric, Kind::Flat);
 
         if metric.is_wall_clock {
             // The run lasted as long as its longest thread.
@@ -181,6 +180,7 @@ impl Builder {
                 layer.set_recorded(self.lanes[&measurement.thread], recorded);
             }
         }
+        self.phases(metric, &routines).into_iter().for_each(|phase| layer.add_phase(phase));
         (layer, routines)
     }
 
@@ -195,20 +195,29 @@ impl Builder {
         let by_name: FxHashMap<&str, usize> = names.iter().map(String::as_str).zip(0..).collect();
         let phase_and_routine = |timer: usize| {
             let (phase, inner) = names[timer].split_once(" => ").unwrap_or((&names[timer], &names[timer]));
-            Some((Some(*by_name.get(phase)?).filter(|&phase| is_phase(phase))?, routines[*by_name.get(inner)?]?))
+            let (phase, inner) = (Some(*by_name.get(phase)?).filter(|&phase| is_phase(phase))?, *by_name.get(inner)?);
+            Some((phase, routines[inner]?, inner != timer && is_phase(inner)))
         };
         let placements: Vec<_> = (0..names.len()).map(phase_and_routine).collect();
 
         let mut phases = BTreeMap::<&str, Vec<Vec<RecordedTotal>>>::new();
         for measurement in &metric.measurements {
             for row in measurement.rows.iter().filter(|row| row.calls > 0.0) {
-                let Some((phase, routine)) = placements[row.timer as usize] else { continue };
+                let Some((phase, routine, is_nested_phase)) = placements[row.timer as usize] else { continue };
                 let lanes = phases.entry(&names[phase]).or_insert_with(|| vec![Vec::new(); self.lanes.len()]);
-                let total = RecordedTotal { routine, totals: metric.totals(row), longest_call_ns: None };
+                // What runs in a nested phase is listed under that one only, so here its row stands for all of it.
+                let totals =
+                    metric.totals(&if is_nested_phase { Row { exclusive: row.inclusive, ..*row } } else { *row });
+                let total = RecordedTotal { routine, totals, longest_call_ns: None };
                 lanes[self.lanes[&measurement.thread].index()].push(total);
             }
         }
-        phases.into_iter().map(|(name, recorded)| Phase { name: name.into(), recorded }).collect()
+        let mut phases: Vec<_> =
+            phases.into_iter().map(|(name, recorded)| Phase { name: name.into(), recorded }).collect();
+        // "Iteration 2" comes before "Iteration 10".
+        phases
+            .sort_by_cached_key(|phase| (phase.name.trim_end_matches(char::is_numeric).to_string(), phase.name.len()));
+        phases
     }
 
     fn report(&self, metric: &Metric, run: &mut RunBuilder) {

@@ -72,7 +72,9 @@ impl Controls {
             eframe::egui::ScrollArea::vertical().max_height(400.0).show(ui, |ui| {
                 for group in groups {
                     let (mut is_shown, name) = (!options.hidden_groups.contains(group), names::printable(group));
-                    if ui.checkbox(&mut is_shown, if name.is_empty() { "Idle and other time" } else { &name }).changed()
+                    if ui
+                        .checkbox(&mut is_shown, if name.is_empty() { "Time outside routines" } else { &name })
+                        .changed()
                     {
                         _ = options.hidden_groups.remove(group) || options.hidden_groups.insert(group.clone());
                     }

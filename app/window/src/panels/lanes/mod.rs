@@ -139,7 +139,8 @@ impl Answer {
 
     fn bar(&self, label: String, values: &[f64]) -> Bar {
         let parts = values.iter().enumerate().map(|(column, &value)| (self.colour(column), value)).collect();
-        Bar { label, parts, value: self.text(values.iter().sum()) }
+        let has_sum = values.len() == 1 || self.question.options.measure.adds_up();
+        Bar { label, parts, value: if has_sum { self.text(values.iter().sum()) } else { String::new() } }
     }
 
     /// The statistics over lanes, and under them a bar for each lane.
@@ -150,7 +151,9 @@ impl Answer {
             let sum = |column| lanes[rows.clone()].iter().map(|(_, values)| values[column]).sum::<f64>();
             (0..columns.len()).map(|column| sum(column) / rows.len() as f64).collect()
         };
-        let longest = statistic(2).iter().sum();
+        // The greatest values of all routines together can be several lanes long, and must not dwarf the lanes.
+        let longest_lane = lanes.iter().map(|(_, values)| values.iter().sum()).fold(0.0, f64::max);
+        let longest = statistic(2).iter().sum::<f64>().min(1.15 * longest_lane);
         let list = Bars {
             name: "Statistics over lanes",
             count: STATISTICS.len(),
@@ -161,8 +164,14 @@ impl Answer {
         let size = eframe::egui::vec2(ui.available_width(), STATISTICS.len() as f32 * bars::ROW_HEIGHT);
         // Each routine has its least and greatest value on another lane, so their sums mean nothing.
         let summary = |rows: Range<usize>| {
-            let bar = self.bar(STATISTICS[rows.start].0.into(), &statistic(rows.start));
-            if rows.start == 0 || columns.len() == 1 { bar } else { Bar { value: String::new(), ..bar } }
+            let mut values = statistic(rows.start);
+            let scale = (longest / values.iter().sum::<f64>()).min(1.0);
+            values.iter_mut().for_each(|value| *value *= scale);
+            match self.bar(STATISTICS[rows.start].0.into(), &values) {
+                bar if scale < 0.999 => Bar { value: format!("scaled to {:.0}%", scale * 100.0), ..bar },
+                bar if rows.start > 0 && columns.len() > 1 => Bar { value: String::new(), ..bar },
+                bar => bar,
+            }
         };
         if let Some(hit) = ui.allocate_ui(size, |ui| list.show(ui, summary)).inner {
             self.describe(&hit, STATISTICS[hit.rows.start].0, &statistic(hit.rows.start));
