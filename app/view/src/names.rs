@@ -75,9 +75,13 @@ pub fn short(name: &str) -> String {
 /// A name that tells a lane from all others: every rank has a "Master thread".
 pub fn lane(run: &Run, id: LaneId) -> String {
     let lane = run.lane(id);
+    let is_one_of_all = || {
+        run.lanes.len() > 1
+            && [run.lanes.first(), run.lanes.last()].into_iter().flatten().all(|end| end.group == lane.group)
+    };
     let name = match lane.group.map(|group| &run.group(group).name) {
         None => lane.name.clone(),
-        Some(group) if lane.name.starts_with(group) => lane.name.clone(),
+        Some(group) if lane.name.starts_with(group) || is_one_of_all() => lane.name.clone(),
         Some(group) if shares_group(run, id) || lane.kind != LaneKind::Cpu => format!("{group} · {}", lane.name),
         Some(group) => group.clone(),
     };

@@ -43,11 +43,15 @@ pub fn counted(number: usize, noun: &str) -> String {
     format!("{} {noun}{}", count(number as u64), if number == 1 { "" } else { "s" })
 }
 
-/// A number that is no time: whole ones in full, others with about three digits.
+/// A number that is no time: in full up to seven digits, and otherwise with about three.
 pub fn number(value: f64) -> String {
     let sign = if value < 0.0 { "-" } else { "" };
     match value.abs() {
-        size @ ..1e12 if size.fract() == 0.0 || size >= 100.0 => format!("{sign}{}", count(size.round() as u64)),
+        size @ ..1e7 if size.fract() == 0.0 || size >= 100.0 => format!("{sign}{}", count(size.round() as u64)),
+        size @ 1e7..1e18 => {
+            let power = (size.log10() / 3.0) as i32;
+            format!("{} {}", three_digits(value / 1000f64.powi(power)), ["M", "G", "T", "P", "E"][power as usize - 2])
+        }
         0.1..100.0 => three_digits(value),
         _ => format!("{value:.2e}"),
     }
@@ -114,7 +118,7 @@ mod tests {
     #[test]
     fn sizes_and_counts() {
         assert_eq!([999, 36_280_600].map(bytes), ["999 B", "36.3 MB"]);
-        assert_eq!([0.0, -1234.5, 12.345, 0.004, 1.5e17].map(number), ["0", "-1,235", "12.3", "4.00e-3", "1.50e17"]);
+        assert_eq!([0.0, -1234.5, 12.345, 0.004, 1.5e17].map(number), ["0", "-1,235", "12.3", "4.00e-3", "150 P"]);
         assert_eq!([0, 1000, 40_700_123].map(count), ["0", "1,000", "40,700,123"]);
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use raceway_core::build::RunBuilder;
-use raceway_core::{LaneId, LaneKind, LoadError, Progress};
+use raceway_core::{LaneId, LaneKind, LoadError, Progress, TIME_LIMIT, TimeRange};
 use rayon::prelude::*;
 
 use crate::blocks::Block;
@@ -40,6 +40,14 @@ pub fn load(sources: &[Source], run: &mut RunBuilder, progress: &Progress) -> Re
     let finished = log.caps.into_iter().zip(&placements).map(|(cap, &placement)| cap.schedule.finish(placement));
     let (schedules, phase_tracks): (Vec<_>, Vec<_>) = finished.unzip();
     (0..).map(LaneId).zip(phase_tracks).for_each(|(lane, track)| phase_layer.set_track(lane, track));
+
+    // Eden's machines start one after another, and the program runs only once they all have.
+    let first_turn =
+        schedules.iter().filter_map(|schedule| schedule.slices().next()).map(|slice| slice.range.start).min();
+    first_turn
+        .filter(|_| sources.len() > 1)
+        .into_iter()
+        .for_each(|start| run.set_main_phase(TimeRange::new(start, TIME_LIMIT)));
 
     let Log { mut details, statistics, .. } = log;
     details.metadata.into_iter().for_each(|(name, value)| run.describe(name, value));

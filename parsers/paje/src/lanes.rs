@@ -122,7 +122,8 @@ fn group_of(
 /// States are the tracer's own words, so only StarPU's and a few common ones can be classed.
 pub fn routine(name: &str, is_starpu: bool) -> Routine {
     let class = match name {
-        "Idle" | "idle" | "Sleeping" => Class::Idle,
+        "Idle" | "idle" | "Sleeping" | "sleep" | "free" => Class::Idle,
+        "send" | "receive" | "wait" | "suspend" => Class::Waiting,
         _ if !is_starpu => Class::Useful,
         "Nothing" | "Blocked" => Class::Idle,
         "Initializing" | "Deinitializing" => Class::Startup,

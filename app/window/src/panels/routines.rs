@@ -25,6 +25,7 @@ struct Arrangement {
 struct Arranged {
     rows: Vec<Row>,
     columns: Vec<Column>,
+    most_calls: u64,
 }
 
 pub struct RoutineTable {
@@ -48,6 +49,7 @@ impl RoutineTable {
             Arc::new(Arranged {
                 rows: answer.table().arranged(filter, sorting.column, sorting.descending),
                 columns: answer.table().columns(),
+                most_calls: answer.profile.rows.iter().map(|row| row.totals.calls.unsigned_abs()).max().unwrap_or(0),
             })
         };
         self.arranged.get((Same(answer.clone()), self.arrangement.clone()), arrange).clone()
@@ -81,7 +83,7 @@ impl RoutineTable {
     }
 
     pub fn ui(&mut self, ui: &mut Ui, focus: &Focus, answer: &Arc<Answer>, actions: &mut Actions) {
-        let Arranged { rows, columns } = &*self.arranged(answer);
+        let Arranged { rows, columns, most_calls } = &*self.arranged(answer);
         if rows.is_empty() {
             let all = answer.profile.rows.len();
             let no_match = format!("None of the {} matches the filter.", units::counted(all, "row"));
@@ -93,7 +95,11 @@ impl RoutineTable {
         let selected = focus.routine_in(answer.scope.layer);
         ui.spacing_mut().item_spacing = vec2(8.0, 0.0);
         let number_width = (ui.available_width() / 16.0).clamp(66.0, 92.0);
-        let width = |column: &Column| if *column == Column::Share { 1.6 * number_width } else { number_width };
+        let width = |column: &Column| match column {
+            Column::Share => 1.6 * number_width,
+            Column::Calls => number_width.max(7.6 * units::count(*most_calls).len() as f32),
+            _ => number_width,
+        };
         let name_width =
             ui.available_width() - columns[1..].iter().map(|column| width(column) + 8.0).sum::<f32>() - 14.0;
         let mut table =
