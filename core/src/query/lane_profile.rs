@@ -12,7 +12,7 @@ pub struct LaneProfile<'a> {
     /// In no particular order.
     pub rows: &'a [(RoutineId, Totals)],
     pub times: ClassTimes,
-    pub(super) recorded: &'a [RecordedTotal],
+    pub(super) longest_calls: Vec<(RoutineId, Nanos)>,
     pub(super) is_approximate: bool,
 }
 
@@ -53,8 +53,10 @@ impl Question<'_> {
     ) -> LaneProfile<'a> {
         let recorded = self.recorded(lane);
         let from_file = recorded.into_iter().flatten().filter(|total| self.is_from_file(total.routine));
-        for &RecordedTotal { routine, totals, .. } in from_file {
+        let mut longest_calls = Vec::new();
+        for &RecordedTotal { routine, totals, longest_call_ns } in from_file {
             tally.of(routine).add(totals);
+            longest_calls.extend(longest_call_ns.map(|ns| (routine, ns)));
         }
 
         let (mut times, mut is_approximate) = (ClassTimes::default(), false);
@@ -79,7 +81,7 @@ impl Question<'_> {
         rows.clear();
         rows.extend(tally.drain());
         rows.iter().for_each(|&(routine, totals)| times.add(self.layer.routine(routine).class, totals.exclusive));
-        LaneProfile { lane, rows, times, recorded: recorded.unwrap_or_default(), is_approximate }
+        LaneProfile { lane, rows, times, longest_calls, is_approximate }
     }
 
     fn recorded(&self, lane: LaneId) -> Option<&[RecordedTotal]> {

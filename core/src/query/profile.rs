@@ -90,9 +90,9 @@ impl Sums {
             let [lane_min, lane_mean, lane_max] = [totals.exclusive; 3];
             self.add(Row { routine, totals, lane_min, lane_mean, lane_max, longest_call_ns: None }, one_lane);
         }
-        for total in profile.recorded.iter().filter(|total| total.longest_call_ns.is_some()) {
-            if let Some(Some((row, _))) = self.rows.get_mut(total.routine.index()) {
-                row.longest_call_ns = row.longest_call_ns.max(total.longest_call_ns);
+        for &(routine, ns) in &profile.longest_calls {
+            if let Some(Some((row, _))) = self.rows.get_mut(routine.index()) {
+                row.longest_call_ns = row.longest_call_ns.max(Some(ns));
             }
         }
         self.lanes.push(LaneUsage { lane: profile.lane, times: profile.times });

@@ -85,6 +85,13 @@ fn charm_start_up_and_log_writing_are_busy_but_not_useful() {
 }
 
 #[test]
+fn a_call_outside_the_main_phase_is_not_its_longest() {
+    let rows = table(&load(&example("charm")), LayerId::PRIMARY, Period::MainPhase).rows;
+    let timed: Vec<_> = rows.iter().filter_map(|row| Some((row.longest_call_ns?, row.lane_max))).collect();
+    assert!(timed.len() > 3 && timed.iter().all(|(longest, lane_max)| longest <= lane_max), "{timed:?}");
+}
+
+#[test]
 fn a_summary_without_detail_still_has_its_entry_methods_in_the_main_phase() {
     let run = load(&fixture("charm-version2"));
     let [whole, main] = [Period::Whole, Period::MainPhase].map(|period| utilization(&run, period));

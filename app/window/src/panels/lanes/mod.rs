@@ -196,7 +196,8 @@ impl Answer {
     }
 
     fn describe(&self, hit: &Hit, title: &str, values: &[f64]) {
-        let columns = hit.part.map_or(0..values.len().min(16), |column| column..column + 1);
+        let is_listed = |&column: &usize| hit.part.map_or(values[column] > 0.0, |part| part == column);
+        let columns = (0..values.len()).filter(is_listed).take(16);
         widgets::tooltip(&hit.response, |ui| {
             ui.heading(title);
             columns.for_each(|c| _ = widgets::pair(ui, Some(self.colour(c)), &self.name(c), &self.text(values[c])));
