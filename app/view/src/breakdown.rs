@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use raceway_core::query::{LaneProfile, Row, Scope, fold_lanes, profile};
-use raceway_core::{Class, LaneId, Layer, Routine, RoutineId, Run, Statistics, Totals, Unit};
+use raceway_core::{Class, LaneId, Layer, Routine, RoutineId, Run, Statistics, Totals};
 
 use crate::units;
 
@@ -89,11 +89,10 @@ impl Options {
 
     /// A value of a [`Breakdown`] of `layer`, for people to read.
     pub fn text(&self, layer: &Layer, value: f64) -> String {
-        match (self.measure, layer.unit) {
+        match self.measure {
             _ if self.is_share() => units::percent(value),
-            (Measure::Calls | Measure::ChildCalls, _) => units::number(value),
-            (_, Unit::Nanoseconds) => units::duration(value.round() as i64),
-            (_, Unit::Count { step }) => units::number(value * step),
+            Measure::Calls | Measure::ChildCalls => units::number(value),
+            _ => units::value(layer.unit, value),
         }
     }
 }

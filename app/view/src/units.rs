@@ -1,6 +1,6 @@
 //! Numbers as people read and type them.
 
-use raceway_core::Nanos;
+use raceway_core::{Nanos, Unit};
 
 const TIME_UNITS: [(&str, Nanos); 4] = [("s", 1_000_000_000), ("ms", 1_000_000), ("µs", 1_000), ("ns", 1)];
 
@@ -86,6 +86,14 @@ pub fn parse_time(text: &str) -> Option<Nanos> {
     let size = TIME_UNITS.into_iter().chain(spelled).find(|(name, _)| *name == unit.trim()).map(|(_, size)| size);
     let ns = number * size.or((number == 0.0 && unit.is_empty()).then_some(1))? as f64;
     (ns.abs() < raceway_core::TIME_LIMIT as f64).then(|| ns.round() as Nanos)
+}
+
+/// An inclusive or exclusive value of a layer.
+pub fn value(unit: Unit, value: f64) -> String {
+    match unit {
+        Unit::Nanoseconds => duration(value.round() as Nanos),
+        Unit::Count { step } => number(value * step),
+    }
 }
 
 #[cfg(test)]

@@ -299,6 +299,16 @@ fn clicks_lead_through_a_profile_from_all_lanes_to_a_routine_to_a_lane() {
 }
 
 #[test]
+fn a_call_path_leads_to_the_caller() {
+    let mut window = Window::with(fixture("tau-odd-names"));
+    window.click_at(window.place("MPI_Send()").center());
+    assert!(window.shows("Called from"));
+    window.click("Call path 1");
+    let (run, layer) = (window.focus().run(), window.focus().layer);
+    assert_eq!(run.layer(layer).routine(window.focus().routine_in(layer).unwrap()).name, "exchange void (int)");
+}
+
+#[test]
 fn user_events_have_a_table_and_bars() {
     let mut window = Window::with(example("tau"));
     window.click("User events");

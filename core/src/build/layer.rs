@@ -1,7 +1,9 @@
 use rustc_hash::FxHashMap;
 
 use crate::store::{Bins, LooseSpans, Track};
-use crate::{Class, Grain, LaneData, LaneId, Layer, LayerInfo, Phase, RecordedTotal, Routine, RoutineId, Unit};
+use crate::{
+    CallPaths, Class, Grain, LaneData, LaneId, Layer, LayerInfo, Phase, RecordedTotal, Routine, RoutineId, Unit,
+};
 
 /// Gathers one layer's routines and lanes.
 #[derive(Debug)]
@@ -12,6 +14,7 @@ pub struct LayerBuilder {
     by_name: FxHashMap<String, RoutineId>,
     lanes: Vec<LaneData>,
     phases: Vec<Phase>,
+    call_paths: CallPaths,
 }
 
 impl LayerBuilder {
@@ -26,6 +29,7 @@ impl LayerBuilder {
             by_name: FxHashMap::default(),
             lanes: Vec::new(),
             phases: Vec::new(),
+            call_paths: CallPaths::default(),
         }
     }
 
@@ -75,6 +79,10 @@ impl LayerBuilder {
         self.phases.push(phase);
     }
 
+    pub fn set_call_paths(&mut self, paths: CallPaths) {
+        self.call_paths = paths;
+    }
+
     fn lane(&mut self, lane: LaneId) -> &mut LaneData {
         if lane.index() >= self.lanes.len() {
             self.lanes.resize_with(lane.index() + 1, LaneData::default);
@@ -100,6 +108,7 @@ impl LayerBuilder {
             routines: self.routines,
             lanes: self.lanes.into(),
             phases: self.phases.into(),
+            call_paths: self.call_paths.into(),
         }
     }
 }

@@ -138,6 +138,15 @@ pub struct Phase {
     pub recorded: Vec<Vec<RecordedTotal>>,
 }
 
+/// The parts of routines' recorded totals that came through given callers. They repeat those totals.
+#[derive(Debug, Default)]
+pub struct CallPaths {
+    /// Each path's two or more routines, the outermost first. It may be cut to its last few.
+    pub frames: Vec<Vec<RoutineId>>,
+    /// By lane, the totals of an index in `frames`.
+    pub lanes: Vec<Vec<(u32, Totals)>>,
+}
+
 /// One breakdown of a run into routines. Layers describe the same time, so they are never added.
 #[derive(Clone, Debug)]
 pub struct Layer {
@@ -146,6 +155,7 @@ pub struct Layer {
     pub routines: Vec<Routine>,
     pub lanes: Arc<[LaneData]>,
     pub phases: Arc<[Phase]>,
+    pub call_paths: Arc<CallPaths>,
 }
 
 impl Layer {

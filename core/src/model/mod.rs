@@ -15,7 +15,8 @@ pub use events::{
 pub use fact::{Fact, FactValue};
 pub use lane::{GroupId, Lane, LaneGroup, LaneId, LaneKind};
 pub use layer::{
-    Grain, LaneData, Layer, LayerId, LayerInfo, Phase, RecordedTotal, Routine, RoutineId, Source, Totals, Unit,
+    CallPaths, Grain, LaneData, Layer, LayerId, LayerInfo, Phase, RecordedTotal, Routine, RoutineId, Source, Totals,
+    Unit,
 };
 pub use run::Run;
 pub use statistics::{Statistics, UserEvent};

@@ -1,6 +1,7 @@
 //! Questions to a run. Over spans, every answer is exact for any time range and set of lanes.
 
 mod buckets;
+mod call_paths;
 mod grid;
 mod lane_profile;
 mod lane_totals;
@@ -11,6 +12,7 @@ mod user_events;
 mod zoom;
 
 pub use buckets::Buckets;
+pub use call_paths::{PathTotal, call_paths};
 pub use grid::BucketTimes;
 pub use lane_profile::{LaneProfile, fold_lanes};
 pub use profile::{LaneUsage, Profile, Row, profile};

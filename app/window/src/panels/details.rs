@@ -7,7 +7,9 @@ use raceway_view::palette::Shade;
 use raceway_view::table::{Column, Value};
 use raceway_view::{names, units};
 
+use super::call_paths::CallPaths;
 use crate::action::{Actions, RunAction};
+use crate::jobs::Jobs;
 use crate::run::{Answer, Focus};
 use crate::theme::{self, color32};
 use crate::widgets::{self, pair};
@@ -15,33 +17,43 @@ use crate::widgets::{self, pair};
 /// Deeply templated C++ names would fill the panel.
 const LONGEST_NAME: usize = 240;
 
-pub fn details(
-    ui: &mut Ui,
-    focus: &Focus,
-    utilization: Option<&Answer>,
-    table: Option<&Answer>,
-    actions: &mut Actions,
-) {
-    ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-        ui.spacing_mut().item_spacing.y = 2.0;
-        let selected =
-            [focus.layer, focus.drawn_layer].into_iter().find_map(|layer| Some((layer, focus.routine_in(layer)?)));
-        if let Some((layer, id)) = selected {
-            routine(ui, focus, layer, id, table, actions);
-            focus.call.into_iter().for_each(|(lane, span)| call(ui, focus, lane, span));
-            ui.add_space(6.0);
-            ui.separator();
-        }
-        selection(ui, focus, actions);
-        let utilization = utilization.filter(|_| !focus.run().extent.is_empty());
-        for (kind, lanes, times) in utilization.iter().flat_map(|answer| answer.profile.utilization(focus.run())) {
-            ui.add_space(10.0);
-            let of_kind = format!("{} ({})", kind.name(), units::counted(lanes, "lane"));
-            ui.heading(if focus.loaded.kinds.len() > 1 { &of_kind } else { "Utilization" });
-            stacked_bar(ui, &times);
-            widgets::class_shares(ui, &times);
-        }
-    });
+#[derive(Default)]
+pub struct Details {
+    call_paths: CallPaths,
+}
+
+impl Details {
+    pub fn ui(
+        &mut self,
+        ui: &mut Ui,
+        focus: &Focus,
+        jobs: &Jobs,
+        utilization: Option<&Answer>,
+        table: Option<&Answer>,
+        actions: &mut Actions,
+    ) {
+        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = 2.0;
+            let selected =
+                [focus.layer, focus.drawn_layer].into_iter().find_map(|layer| Some((layer, focus.routine_in(layer)?)));
+            if let Some((layer, id)) = selected {
+                routine(ui, focus, layer, id, table, actions);
+                self.call_paths.ui(ui, focus, jobs, actions);
+                focus.call.into_iter().for_each(|(lane, span)| call(ui, focus, lane, span));
+                ui.add_space(6.0);
+                ui.separator();
+            }
+            selection(ui, focus, actions);
+            let utilization = utilization.filter(|_| !focus.run().extent.is_empty());
+            for (kind, lanes, times) in utilization.iter().flat_map(|answer| answer.profile.utilization(focus.run())) {
+                ui.add_space(10.0);
+                let of_kind = format!("{} ({})", kind.name(), units::counted(lanes, "lane"));
+                ui.heading(if focus.loaded.kinds.len() > 1 { &of_kind } else { "Utilization" });
+                stacked_bar(ui, &times);
+                widgets::class_shares(ui, &times);
+            }
+        });
+    }
 }
 
 /// Returns whether its button was clicked.

@@ -1,6 +1,7 @@
 //! The views below and beside the timeline.
 
 mod bars;
+mod call_paths;
 mod charts;
 mod details;
 mod info;
@@ -14,7 +15,7 @@ use std::sync::Arc;
 use eframe::egui::{self, Ui};
 use raceway_core::{CounterKind, LayerId, Run};
 
-pub use details::details;
+pub use details::Details;
 
 use crate::action::{Actions, RunAction};
 use crate::jobs::Jobs;

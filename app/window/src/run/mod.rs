@@ -14,7 +14,7 @@ pub use loaded::{Answer, Loaded, ProfileQuery, SharedPalette};
 
 use crate::action::{Actions, RunAction};
 use crate::jobs::Jobs;
-use crate::panels::{self, Panels};
+use crate::panels::{Details, Panels};
 use crate::theme;
 use crate::timeline::Timeline;
 
@@ -23,6 +23,7 @@ pub struct RunView {
     jobs: Jobs,
     timeline: Timeline,
     panels: Panels,
+    details: Details,
     table: ProfileQuery,
     /// Of the primary layer, for while the table shows another.
     utilization: ProfileQuery,
@@ -37,6 +38,7 @@ impl RunView {
             focus: Focus::new(loaded),
             jobs,
             timeline: Timeline::default(),
+            details: Details::default(),
             table: ProfileQuery::default(),
             utilization: ProfileQuery::default(),
             all_lanes: ProfileQuery::default(),
@@ -80,7 +82,7 @@ impl RunView {
         let lower = lower.size_range(110.0..=(room.y - 260.0).max(110.0));
         lower.show(ui, |ui| self.panels.ui(ui, focus, jobs, table.clone(), by_lane, actions));
         let side = egui::Panel::right("details").frame(bar).default_size(250.0).size_range(200.0..=room.x * 0.4);
-        side.show(ui, |ui| panels::details(ui, focus, utilization.as_deref(), table.as_deref(), actions));
+        side.show(ui, |ui| self.details.ui(ui, focus, jobs, utilization.as_deref(), table.as_deref(), actions));
         CentralPanel::default().frame(canvas).show(ui, |ui| {
             if run.has_timeline() {
                 self.timeline.ui(ui, focus, jobs, actions)

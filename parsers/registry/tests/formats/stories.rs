@@ -5,7 +5,7 @@
 
 use std::path::PathBuf;
 
-use raceway_core::query::{LaneSet, Period, user_events};
+use raceway_core::query::{LaneSet, Period, Scope, call_paths, user_events};
 use raceway_core::{Class, FactValue, LaneKind, LayerId, Progress, Run, Unit};
 use raceway_formats::FoundRun;
 
@@ -118,6 +118,26 @@ fn a_profiles_samples_are_not_added_to_its_timers() {
     let timed = Class::ALL.into_iter().filter(|&class| class != Class::Idle).map(|class| times[class]).sum::<i64>();
     assert_eq!(timed, totals(&run, "timers", ".TAU application").unwrap().inclusive);
     assert!(!run.has_timeline() && table(&run, LayerId(1), Period::Whole).total > timed / 2);
+}
+
+/// TAU measures a routine's flat row apart from its paths, and rounds each to a microsecond.
+#[test]
+fn a_routines_call_paths_add_up_to_its_row() {
+    let run = load(&fixture("tau-odd-names"));
+    let scope = Scope::whole(&run, LayerId::PRIMARY);
+    let mut most_paths = 0;
+    for row in table(&run, scope.layer, scope.period).rows {
+        let (routine, paths) = (run.layer(scope.layer).routine(row.routine), call_paths(&run, &scope, row.routine));
+        if routine.is_filler || routine.name == ".TAU application" {
+            assert_eq!(paths, []);
+            continue;
+        }
+        assert_eq!(paths.iter().map(|path| path.totals.calls).sum::<i64>(), row.totals.calls, "{}", routine.name);
+        let exclusive: i64 = paths.iter().map(|path| path.totals.exclusive).sum();
+        assert!((exclusive - row.totals.exclusive).abs() <= 1000 * run.lanes.len() as i64, "{}", routine.name);
+        most_paths = most_paths.max(paths.len());
+    }
+    assert!(most_paths > 1);
 }
 
 #[test]

@@ -3,11 +3,12 @@
 //! Only the flat timers cover each thread's time once. Call paths and samples repeat it, and so does every further
 //! metric.
 
+mod paths;
+
 use std::collections::BTreeMap;
 
 use raceway_core::build::{LayerBuilder, RunBuilder};
-use raceway_core::{Class, LaneId, LayerInfo, Phase, RecordedTotal, RoutineId, TimeRange, Totals, Unit, UserEvent};
-use rustc_hash::FxHashMap;
+use raceway_core::{Class, LaneId, LayerInfo, RecordedTotal, RoutineId, TimeRange, Totals, Unit, UserEvent};
 
 use super::data::{Entries, Measurement, Profile, Row};
 use crate::threads::{self, ThreadId};
@@ -181,43 +182,10 @@ impl Builder {
             }
         }
         self.phases(metric, &routines).into_iter().for_each(|phase| layer.add_phase(phase));
+        if kind == Kind::Flat {
+            layer.set_call_paths(self.call_paths(metric, &routines));
+        }
         (layer, routines)
-    }
-
-    /// In a phase profile, `P => f` is all of `f` under the phase `P`, at any depth.
-    fn phases(&self, metric: &Metric, routines: &[Option<RoutineId>]) -> Vec<Phase> {
-        let names = self.entries.timers.texts();
-        let is_phase =
-            |timer: usize| self.kinds[timer] == Kind::Flat && self.entries.groups[timer].contains("TAU_PHASE");
-        if !(0..names.len()).any(is_phase) {
-            return Vec::new();
-        }
-        let by_name: FxHashMap<&str, usize> = names.iter().map(String::as_str).zip(0..).collect();
-        let phase_and_routine = |timer: usize| {
-            let (phase, inner) = names[timer].split_once(" => ").unwrap_or((&names[timer], &names[timer]));
-            let (phase, inner) = (Some(*by_name.get(phase)?).filter(|&phase| is_phase(phase))?, *by_name.get(inner)?);
-            Some((phase, routines[inner]?, inner != timer && is_phase(inner)))
-        };
-        let placements: Vec<_> = (0..names.len()).map(phase_and_routine).collect();
-
-        let mut phases = BTreeMap::<&str, Vec<Vec<RecordedTotal>>>::new();
-        for measurement in &metric.measurements {
-            for row in measurement.rows.iter().filter(|row| row.calls > 0.0) {
-                let Some((phase, routine, is_nested_phase)) = placements[row.timer as usize] else { continue };
-                let lanes = phases.entry(&names[phase]).or_insert_with(|| vec![Vec::new(); self.lanes.len()]);
-                // What runs in a nested phase is listed under that one only, so here its row stands for all of it.
-                let totals =
-                    metric.totals(&if is_nested_phase { Row { exclusive: row.inclusive, ..*row } } else { *row });
-                let total = RecordedTotal { routine, totals, longest_call_ns: None };
-                lanes[self.lanes[&measurement.thread].index()].push(total);
-            }
-        }
-        let mut phases: Vec<_> =
-            phases.into_iter().map(|(name, recorded)| Phase { name: name.into(), recorded }).collect();
-        // "Iteration 2" comes before "Iteration 10".
-        phases
-            .sort_by_cached_key(|phase| (phase.name.trim_end_matches(char::is_numeric).to_string(), phase.name.len()));
-        phases
     }
 
     fn report(&self, metric: &Metric, run: &mut RunBuilder) {
