@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use nom::bytes::complete::tag;
+use nom::bytes::complete::{tag, take};
 use nom::combinator::{all_consuming, cond};
-use nom::multi::{count, length_count, length_data};
+use nom::multi::{length_count, length_data};
 use nom::number::complete::{be_f64, be_u16, be_u32};
 use nom::{IResult, Parser};
 use raceway_core::build::RunBuilder;
@@ -64,6 +64,7 @@ impl Format for PackedProfile {
             return Err(no_threads());
         }
         run.warn_each(damage.map(|damage| format!("{} {damage}.", path.display())));
+        drop(content);
         layers::build(profile, run);
         Ok(())
     }
@@ -114,7 +115,7 @@ impl Names {
 
     /// A measurement for each metric, or `None` if an index is out of range.
     fn thread<'a>(&self, input: &'a [u8]) -> IResult<&'a [u8], Option<Vec<Measurement>>> {
-        let function = (be_u32, be_f64, be_f64, count((be_f64, be_f64), self.metrics.len()));
+        let function = (be_u32, be_f64, be_f64, take(16 * self.metrics.len()));
         // Unlike in the other encodings, the minimum comes before the maximum.
         let event = (be_u32, be_u32, be_f64, be_f64, be_f64, be_f64);
         let thread = (be_u32, be_u32, be_u32).map(<[u32; 3]>::from);
@@ -122,8 +123,9 @@ impl Names {
             (thread, length_count(be_u32, function), length_count(be_u32, event)).parse(input)?;
 
         let measurement = |(index, metric): (usize, &String)| {
-            let rows = functions.iter().map(|&(timer, calls, child_calls, ref values)| {
-                let (exclusive, inclusive) = values[index];
+            let rows = functions.iter().map(|&(timer, calls, child_calls, values): &(_, _, _, &[u8])| {
+                let value = |nth: usize| f64::from_be_bytes(values.as_chunks().0[2 * index + nth]);
+                let (exclusive, inclusive) = (value(0), value(1));
                 Some(Row { timer: *self.timers.get(timer as usize)?, calls, child_calls, exclusive, inclusive })
             });
             let user_events = events.iter().map(|&(event, count, min, max, mean, squares)| {

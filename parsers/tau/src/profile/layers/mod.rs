@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 
 use raceway_core::build::{LayerBuilder, RunBuilder};
 use raceway_core::{Class, LaneId, LayerInfo, RecordedTotal, RoutineId, TimeRange, Totals, Unit, UserEvent};
+use rayon::prelude::*;
 
 use super::data::{Entries, Measurement, Profile, Row};
 use crate::threads::{self, ThreadId};
@@ -77,8 +78,9 @@ pub fn build(Profile { dictionary, measurements, metadata }: Profile, run: &mut 
         metrics.entry((rank, measurement.metric.as_str())).or_default().push(measurement);
     }
     run.count("metrics", "Metrics", metrics.len() as u64);
-    let values =
-        measurements.iter().flat_map(|measurement| &measurement.rows).flat_map(|row| [row.exclusive, row.inclusive]);
+    let values = measurements
+        .par_iter()
+        .flat_map_iter(|measurement| measurement.rows.iter().flat_map(|row| [row.exclusive, row.inclusive]));
     let impossible = values.filter(|value| !(0.0..f64::INFINITY).contains(value)).count();
     run.warn_count("Values that are negative or not a number", impossible as u64, "They count as 0.");
 
@@ -124,10 +126,14 @@ impl<'a> Metric<'a> {
     }
 
     fn totals(&self, row: &Row) -> Totals {
-        let whole = |value: f64| if value.is_finite() { value.clamp(0.0, LARGEST_VALUE).round() as i64 } else { 0 };
         let [inclusive, exclusive] = [row.inclusive, row.exclusive].map(|value| whole(value * self.scale));
         Totals { calls: whole(row.calls), child_calls: whole(row.child_calls), inclusive, exclusive }
     }
+}
+
+/// Rounds without `f64::round`, which is a library call on x86-64 and was a twentieth of a load.
+fn whole(value: f64) -> i64 {
+    if value.is_finite() { (value.clamp(0.0, LARGEST_VALUE) + 0.5) as i64 } else { 0 }
 }
 
 struct Builder {
@@ -146,11 +152,12 @@ impl Builder {
 
         if metric.is_wall_clock {
             // The run lasted as long as its longest thread.
-            let longest = |is_counted: &dyn Fn(RoutineId) -> bool| {
-                let sums = metric.measurements.iter().map(|measurement| {
+            let longest = |is_counted: &(dyn Fn(RoutineId) -> bool + Sync)| {
+                let sums = metric.measurements.par_iter().map(|measurement| {
                     let rows =
                         measurement.rows.iter().filter(|row| routines[row.timer as usize].is_some_and(is_counted));
-                    rows.map(|row| metric.totals(row).exclusive).fold(0, |sum, ns| (sum + ns).min(LARGEST_VALUE as i64))
+                    rows.map(|row| whole(row.exclusive * metric.scale))
+                        .fold(0, |sum, ns| (sum + ns).min(LARGEST_VALUE as i64))
                 });
                 TimeRange::new(0, sums.max().unwrap_or(0))
             };
@@ -160,7 +167,9 @@ impl Builder {
         }
         run.add_layer(timers);
         for (info, kind) in [(SAMPLES, Kind::Sample), (SAMPLES_BY_FUNCTION, Kind::SampleSum)] {
-            run.add_layer(self.layer(LayerBuilder::new(info), metric, kind).0);
+            if self.kinds.contains(&kind) {
+                run.add_layer(self.layer(LayerBuilder::new(info), metric, kind).0);
+            }
         }
     }
 
@@ -175,17 +184,29 @@ impl Builder {
         for (name, timer) in in_layer {
             routines[timer] = Some(layer.intern(timers::routine(name, &self.entries.groups[timer])));
         }
-        for measurement in &metric.measurements {
-            let recorded = recorded(metric, measurement, |timer| routines[timer as usize]);
-            if !recorded.is_empty() {
-                layer.set_recorded(self.lanes[&measurement.thread], recorded);
-            }
-        }
+        let recorded = self.by_lane(metric, |row, totals| {
+            Some(RecordedTotal { routine: routines[row.timer as usize]?, totals, longest_call_ns: None })
+        });
+        recorded.for_each(|(lane, totals)| layer.set_recorded(lane, totals));
         self.phases(metric, &routines).into_iter().for_each(|phase| layer.add_phase(phase));
-        if kind == Kind::Flat {
+        if kind == Kind::Flat && self.kinds.contains(&Kind::CallPath) {
             layer.set_call_paths(self.call_paths(metric, &routines));
         }
         (layer, routines)
+    }
+
+    /// What `pick` makes of the rows of each lane that has any. Old versions list every timer in every thread, with no
+    /// calls where it never ran.
+    fn by_lane<T: Send>(
+        &self,
+        metric: &Metric,
+        pick: impl Fn(&Row, Totals) -> Option<T> + Sync,
+    ) -> impl Iterator<Item = (LaneId, Vec<T>)> {
+        let lanes = metric.measurements.par_iter().map(|measurement| {
+            let rows = measurement.rows.iter().filter(|row| row.calls > 0.0);
+            (self.lanes[&measurement.thread], Vec::from_iter(rows.filter_map(|row| pick(row, metric.totals(row)))))
+        });
+        lanes.collect::<Vec<_>>().into_iter().filter(|(_, picked)| !picked.is_empty())
     }
 
     fn report(&self, metric: &Metric, run: &mut RunBuilder) {
@@ -206,16 +227,4 @@ impl Builder {
             .user_events
             .extend(user_events.into_iter().map(|(id, lanes)| UserEvent { name: names[id as usize].clone(), lanes }));
     }
-}
-
-/// Old versions list every timer in every thread, with no calls where it never ran.
-fn recorded(
-    metric: &Metric,
-    measurement: &Measurement,
-    routine_of: impl Fn(u32) -> Option<RoutineId>,
-) -> Vec<RecordedTotal> {
-    let total = |row: &Row| {
-        Some(RecordedTotal { routine: routine_of(row.timer)?, totals: metric.totals(row), longest_call_ns: None })
-    };
-    measurement.rows.iter().filter(|row| row.calls > 0.0).filter_map(total).collect()
 }

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use raceway_core::{CallPaths, Phase, RecordedTotal, RoutineId};
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Builder, Kind, Metric};
@@ -21,13 +20,9 @@ impl Builder {
         };
         let paths: Vec<_> = self.entries.timers.texts().iter().zip(&self.kinds).map(add_path).collect();
 
-        let recorded = metric.measurements.par_iter().map(|measurement| {
-            let rows = measurement.rows.iter().filter(|row| row.calls > 0.0);
-            let totals = rows.filter_map(|row| Some((paths[row.timer as usize]?, metric.totals(row))));
-            (self.lanes[&measurement.thread], totals.collect())
-        });
         let mut lanes = vec![Vec::new(); self.lanes.len()];
-        recorded.collect::<Vec<_>>().into_iter().for_each(|(lane, totals)| lanes[lane.index()] = totals);
+        let recorded = self.by_lane(metric, |row, totals| Some((paths[row.timer as usize]?, totals)));
+        recorded.for_each(|(lane, totals)| lanes[lane.index()] = totals);
         CallPaths { frames, lanes }
     }
 
