@@ -12,8 +12,6 @@ pub struct TimeRange {
 }
 
 impl TimeRange {
-    pub const EVERYTHING: Self = Self { start: -TIME_LIMIT, end: TIME_LIMIT };
-
     /// An `end` before `start` gives an empty range.
     pub fn new(start: Nanos, end: Nanos) -> Self {
         Self { start, end: end.max(start) }

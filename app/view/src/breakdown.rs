@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use raceway_core::query::{LaneProfile, Row, Scope, fold_lanes, profile};
 use raceway_core::{Class, LaneId, Layer, Routine, RoutineId, Run, Statistics, Totals};
 
-use crate::units;
+use crate::{units, utilization};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Measure {
@@ -167,10 +167,6 @@ impl Breakdown {
     /// The lanes in each of `steps` equal ranges from the first column's least value to its greatest.
     pub fn histogram(&self, steps: usize) -> Vec<Vec<LaneId>> {
         let Statistics { min, max, .. } = self.statistics[0];
-        let mut ranges = vec![Vec::new(); steps];
-        for (lane, values) in &self.lanes {
-            ranges[(((values[0] - min) / (max - min) * steps as f64) as usize).min(steps - 1)].push(*lane);
-        }
-        ranges
+        utilization::histogram(self.lanes.iter().map(|(lane, values)| (*lane, (values[0] - min) / (max - min))), steps)
     }
 }

@@ -66,10 +66,12 @@ pub fn short(name: &str) -> String {
         }
     }
     short.push_str(if depth > 0 { &name[list_start..] } else { "" });
-    match short.char_indices().nth(LONGEST_NAME) {
-        Some((end, _)) => format!("{}…", &short[..end]),
-        None => short,
-    }
+    cut(&short, LONGEST_NAME)
+}
+
+/// At most `most` characters, and an ellipsis if there were more.
+pub fn cut(text: &str, most: usize) -> String {
+    text.char_indices().nth(most).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
 }
 
 /// A name that tells a lane from all others: every rank has a "Master thread".

@@ -74,6 +74,11 @@ impl Stack {
     }
 }
 
+/// The name and colour of the routines that are too small to be shown apart.
+pub fn other_routines() -> (String, Colour) {
+    ("All other routines".into(), Colour::NEUTRAL.faded(0.7))
+}
+
 /// Stacks a layer's largest routines, and the rest as one.
 #[derive(Debug)]
 pub struct RoutineStacker {
@@ -94,9 +99,7 @@ impl RoutineStacker {
         let band_of = |id| stacked.iter().position(|&own| own == id).unwrap_or(if is_drawn(&id) { rest } else { idle });
         let categories = (0..routines.len() as u32).map(|id| band_of(RoutineId(id)) as u8).collect();
         let named = stacked.iter().map(|id| (names::short(&routines[id.index()].name), shades[id.index()].colour()));
-        let legend = named
-            .chain([("All other routines".into(), Colour::NEUTRAL.faded(0.7)), ("Idle".into(), Colour::default())])
-            .collect();
+        let legend = named.chain([other_routines(), ("Idle".into(), Colour::default())]).collect();
         Self { index: ZoomIndex::new(run, layer, categories), legend }
     }
 
@@ -124,9 +127,12 @@ pub fn lane_bars(lanes: &[LaneUsage], most: usize) -> Vec<LaneBar> {
 
 /// The lanes in each of `steps` equal ranges of busy share.
 pub fn lanes_by_busy_share(lanes: &[LaneUsage], steps: usize) -> Vec<Vec<LaneId>> {
+    histogram(lanes.iter().map(|usage| (usage.lane, usage.times.busy_share())), steps)
+}
+
+/// The lanes in each of `steps` equal ranges of a share from 0 to 1.
+pub(crate) fn histogram(shares: impl Iterator<Item = (LaneId, f64)>, steps: usize) -> Vec<Vec<LaneId>> {
     let mut ranges = vec![Vec::new(); steps];
-    for usage in lanes {
-        ranges[((usage.times.busy_share() * steps as f64) as usize).min(steps - 1)].push(usage.lane);
-    }
+    shares.for_each(|(lane, share)| ranges[((share * steps as f64) as usize).min(steps - 1)].push(lane));
     ranges
 }

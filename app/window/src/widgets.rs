@@ -11,6 +11,9 @@ use raceway_view::{names, units};
 
 use crate::theme::{self, color32};
 
+/// Of small text.
+pub const LINE_HEIGHT: f32 = 13.0;
+
 /// A row of controls on one middle line.
 pub fn bar_row(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
     ui.allocate_ui_with_layout(vec2(ui.available_width(), 24.0), Layout::left_to_right(Align::Center), contents);
@@ -45,6 +48,18 @@ pub fn pair(ui: &mut Ui, colour: Option<Colour>, label: &str, value: &str) -> Re
         });
     });
     row.response
+}
+
+/// Ends a list that leaves out `count` entries, if it leaves out any.
+pub fn and_more(ui: &mut Ui, count: usize) {
+    if count > 0 {
+        ui.weak(format!("and {} more", units::count(count as u64)));
+    }
+}
+
+/// Of rows too thin for a line of text, only every so many get a label.
+pub fn rows_per_label(row_height: f32) -> usize {
+    if row_height < LINE_HEIGHT { ((1.5 * LINE_HEIGHT / row_height).ceil() as usize).next_power_of_two() } else { 1 }
 }
 
 /// A line for each class that has any time.
@@ -143,8 +158,7 @@ pub fn legend(ui: &mut Ui, entries: impl Iterator<Item = (Colour, String)>) {
             if ui.available_width() > 70.0 {
                 swatch(ui, colour);
                 let bare = name.split('(').next().filter(|bare| !bare.is_empty()).unwrap_or(&name).trim_end();
-                let cut = bare.char_indices().nth(LONGEST_NAME).map(|(end, _)| format!("{}…", &bare[..end]));
-                ui.add(egui::Label::new(egui::RichText::new(cut.unwrap_or(bare.into())).small().weak()).truncate());
+                ui.add(egui::Label::new(egui::RichText::new(names::cut(bare, LONGEST_NAME)).small().weak()).truncate());
                 ui.add_space(7.0);
             }
         }

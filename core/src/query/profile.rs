@@ -43,7 +43,8 @@ impl Profile {
         row.totals.exclusive as f64 / self.total.max(1) as f64
     }
 
-    /// For each kind of lane in the scope: how many there are, and their time by class.
+    /// For each kind of lane in the scope: how many there are, and their time by class. Nothing for a run that
+    /// measured no elapsed time.
     pub fn utilization(&self, run: &Run) -> Vec<(LaneKind, usize, ClassTimes)> {
         let mut kinds = LaneKind::ALL.map(|kind| (kind, 0, ClassTimes::default()));
         for usage in &self.lanes {
@@ -51,7 +52,7 @@ impl Profile {
             *lanes += 1;
             times.add_all(&usage.times);
         }
-        kinds.into_iter().filter(|&(_, lanes, _)| lanes > 0).collect()
+        kinds.into_iter().filter(|&(_, lanes, _)| lanes > 0 && !run.extent.is_empty()).collect()
     }
 }
 

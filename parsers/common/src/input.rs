@@ -69,7 +69,10 @@ impl Read for Metered<'_> {
 }
 
 impl<'a> Input<'a> {
-    /// Content may be this many times as long as its file, or this long, whichever is more.
+    /// Why content past [`Self::most_bytes`] is refused.
+    pub const TOO_INFLATED: &'static str = "it inflates to over 200 times its size, which no trace does";
+
+    /// How long a file's content may be.
     pub const fn most_bytes(file_len: u64) -> u64 {
         file_len.saturating_mul(200).saturating_add(256 << 20)
     }
@@ -128,10 +131,7 @@ impl<'a> Input<'a> {
         }
         ending.len += (buffer.len() - before) as u64;
         if ending.len > self.most_bytes {
-            return Err(LoadError::unsupported(
-                self.path,
-                "it inflates to over 200 times its size, which no trace does",
-            ));
+            return Err(LoadError::unsupported(self.path, Self::TOO_INFLATED));
         }
         Ok(ending.stream_fault.is_none() && (buffer.len() - before) as u64 == BLOCK_LEN)
     }

@@ -4,6 +4,12 @@ pub fn without_bom(text: &[u8]) -> &[u8] {
     text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }
 
+/// The lines that have a line end, and whether any text is left after them.
+pub fn whole_lines(text: &[u8]) -> (&[u8], bool) {
+    let (whole, rest) = text.split_at(memchr::memrchr(b'\n', text).map_or(0, |last| last + 1));
+    (whole, !rest.trim_ascii().is_empty())
+}
+
 /// Each line with its line end, if it has one.
 #[inline]
 pub fn lines_with_ends(text: &[u8]) -> impl Iterator<Item = &[u8]> {

@@ -34,7 +34,7 @@ pub fn logs(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<Ve
     };
     let most_bytes = Input::most_bytes(bytes.len() as u64);
     if archive.decompressed_size().is_some_and(|size| size > most_bytes.into()) {
-        return Err(LoadError::unsupported(path, "it inflates to over 200 times its size, which no trace does"));
+        return Err(LoadError::unsupported(path, Input::TOO_INFLATED));
     }
     run.describe("Archive comment", String::from_utf8_lossy(archive.comment()));
     let members = (0..archive.len()).into_par_iter().map_with(archive, |archive, index| {

@@ -45,12 +45,11 @@ impl Format for Paje {
         files::expect(progress, [path, path]);
         let mut content = Vec::new();
         Input::open(path, Compression::None, progress)?.read_all(&mut content)?;
-        let whole = memchr::memrchr(b'\n', &content).map_or(0, |last| last + 1);
-        let is_cut = !content[whole..].trim_ascii().is_empty();
+        let (whole, is_cut) = text::whole_lines(&content);
         if is_cut {
-            run.warn(format!("{} is cut off at byte {whole}. Its last line is left out.", path.display()));
+            run.warn(format!("{} is cut off at byte {}. Its last line is left out.", path.display(), whole.len()));
         }
-        let records = records::read(text::without_bom(&content[..whole]), progress)?;
+        let records = records::read(text::without_bom(whole), progress)?;
         drop(content);
         if records.definitions.is_empty() {
             return Err(LoadError::damaged(path, "it ends before its first container"));

@@ -83,7 +83,7 @@ pub fn find_runs(path: &Path) -> Result<Vec<FoundRun>, LoadError> {
     Ok(runs)
 }
 
-pub fn known_formats() -> String {
+fn known_formats() -> String {
     let names: Vec<_> = FORMATS.iter().map(|format| format.name()).collect();
     format!("these formats: {}", names.join(", "))
 }

@@ -7,7 +7,7 @@ use super::Summary;
 
 pub fn document(summary: &Summary) -> Value {
     let (run, primary) = (&summary.run, summary.primary());
-    let utilization = summary.utilization().into_iter().map(|(kind, lanes, times)| {
+    let utilization = primary.utilization(run).into_iter().map(|(kind, lanes, times)| {
         let mut entry = Map::from_iter([("kind".into(), kind.id().into()), ("lanes".into(), lanes.into())]);
         entry.extend(Class::ALL.map(|class| (format!("{}_ns", class.id()), times[class].into())));
         entry

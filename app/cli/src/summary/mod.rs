@@ -7,7 +7,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use raceway_core::query::{Profile, Scope, profile};
-use raceway_core::{ClassTimes, LaneKind, Nanos, Run};
+use raceway_core::{Nanos, Run};
 use raceway_view::table::{Table, write_delimited};
 
 use crate::options::{self, Part};
@@ -38,11 +38,6 @@ struct Summary {
 impl Summary {
     fn primary(&self) -> &Profile {
         &self.profiles[0]
-    }
-
-    /// Nothing for a run that measured no elapsed time.
-    fn utilization(&self) -> Vec<(LaneKind, usize, ClassTimes)> {
-        if self.run.extent.is_empty() { Vec::new() } else { self.primary().utilization(&self.run) }
     }
 
     fn tables(&self) -> impl Iterator<Item = Table<'_>> {

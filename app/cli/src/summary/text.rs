@@ -18,7 +18,7 @@ pub fn write(summary: &Summary, out: &mut impl Write) -> Result<()> {
 
     let part = format!("{}, {}", units::counted(primary.lanes.len(), "lane"), info::period(run, primary.range));
 
-    let kinds = summary.utilization().into_iter().map(|(kind, _, times)| {
+    let kinds = primary.utilization(run).into_iter().map(|(kind, _, times)| {
         let classes = Class::ALL.into_iter().filter(|&class| times[class] > 0);
         let shares =
             classes.map(|class| format!("{} {}", units::percent(times.share(class)), class.name().to_lowercase()));

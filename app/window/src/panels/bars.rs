@@ -7,12 +7,11 @@ use raceway_core::Statistics;
 use raceway_view::palette::Colour;
 
 use crate::theme::{self, color32};
-use crate::widgets;
+use crate::widgets::{self, LINE_HEIGHT};
 
 pub const ROW_HEIGHT: f32 = 20.0;
 const TALLEST_ROW: f32 = 28.0;
 const THINNEST_ROW: f32 = 2.0;
-const LINE_HEIGHT: f32 = 13.0;
 const VALUE_WIDTH: f32 = 92.0;
 
 /// A name, and how to get that figure.
@@ -60,11 +59,7 @@ impl Bars<'_> {
             let (rect, _) =
                 ui.allocate_exact_size(vec2(ui.available_width(), bars as f32 * height - 0.01), Sense::hover());
             let response = widgets::area(ui, rect.intersect(ui.clip_rect()), self.name, Sense::click());
-            let rows_per_label = if height < LINE_HEIGHT {
-                ((1.5 * LINE_HEIGHT / height).ceil() as usize).next_power_of_two()
-            } else {
-                1
-            };
+            let rows_per_label = widgets::rows_per_label(height);
             let (mut mesh, mut hit) = (Mesh::default(), None);
             for index in (visible.top() / height) as usize..bars.min((visible.bottom() / height).ceil() as usize) {
                 let rows = index * per_bar..self.count.min((index + 1) * per_bar);

@@ -54,8 +54,6 @@ impl CallPaths {
                 });
             }
         }
-        if paths.len() > MOST_LISTED {
-            ui.weak(format!("and {} more", units::count((paths.len() - MOST_LISTED) as u64)));
-        }
+        widgets::and_more(ui, paths.len().saturating_sub(MOST_LISTED));
     }
 }

@@ -44,7 +44,6 @@ impl Details {
                 ui.separator();
             }
             selection(ui, focus, actions);
-            let utilization = utilization.filter(|_| !focus.run().extent.is_empty());
             for (kind, lanes, times) in utilization.iter().flat_map(|answer| answer.profile.utilization(focus.run())) {
                 ui.add_space(10.0);
                 let of_kind = format!("{} ({})", kind.name(), units::counted(lanes, "lane"));

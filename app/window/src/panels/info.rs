@@ -5,9 +5,9 @@ use std::cell::OnceCell;
 use eframe::egui::{Label, RichText, ScrollArea, Ui};
 use raceway_core::Run;
 use raceway_view::info::{self, Pairs};
-use raceway_view::{names, units};
+use raceway_view::names;
 
-use crate::theme;
+use crate::{theme, widgets};
 
 /// A heap profile can have thousands of bands, each a counter.
 const MOST_LINES: usize = 100;
@@ -57,7 +57,5 @@ fn section(ui: &mut Ui, title: &str, pairs: &Pairs) {
             ui.add(Label::new(text).wrap());
         });
     }
-    if pairs.len() > MOST_LINES {
-        ui.weak(format!("and {} more", units::count((pairs.len() - MOST_LINES) as u64)));
-    }
+    widgets::and_more(ui, pairs.len().saturating_sub(MOST_LINES));
 }

@@ -9,11 +9,11 @@ use raceway_view::names;
 use super::Shared;
 use super::lanes::Placed;
 use crate::action::{Actions, RunAction};
-use crate::{theme, widgets};
+use crate::theme;
+use crate::widgets::{self, LINE_HEIGHT};
 
 const INDENT: f32 = 10.0;
 const ARROW_WIDTH: f32 = 22.0;
-const LINE_HEIGHT: f32 = 13.0;
 
 #[derive(Default)]
 pub struct Gutter {
@@ -82,12 +82,8 @@ fn paint(ui: &Ui, rect: Rect, placed: Placed, shared: &Shared) {
     }
 
     // A heat map names only as many of its rows as there is room for.
-    let rows_per_label = placed.rows().first().map_or(1, |row| match row.height as f32 {
-        height if row.kind == RowKind::Band && height < LINE_HEIGHT => {
-            ((1.5 * LINE_HEIGHT / height).ceil() as usize).next_power_of_two()
-        }
-        _ => 1,
-    });
+    let band = placed.rows().first().filter(|row| row.kind == RowKind::Band);
+    let rows_per_label = band.map_or(1, |band| widgets::rows_per_label(band.height as f32));
     for row in placed.rows().iter().step_by(rows_per_label) {
         let mut line = place(row).with_min_x(rect.left() + row.indent as f32 * INDENT);
         let mut font = FontId::proportional(12.0);

@@ -87,9 +87,7 @@ impl Hover {
                     &share,
                 );
             }
-            if let more @ 1.. = rows.count() {
-                ui.weak(format!("and {} more", units::count(more as u64)));
-            }
+            widgets::and_more(ui, rows.count());
         });
     }
 }

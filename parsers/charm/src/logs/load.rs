@@ -131,9 +131,10 @@ fn counter(gauge: Gauge, mut points: Vec<(Nanos, f64)>, lane: LaneId, sts: &Sts)
 fn report(logs: &[Log], run: &mut RunBuilder) {
     let end = logs.iter().map(|log| log.last_time).max().unwrap_or(0);
     run.cover(TimeRange::new(0, end));
-    run.set_main_phase(TimeRange::new(logs.iter().filter_map(|log| log.started_up).min().unwrap_or(0), end));
+    let started_up = logs.iter().filter_map(|log| log.started_up).min().unwrap_or(0);
+    run.set_main_phase(TimeRange::new(started_up, end));
     run.set_records(logs.iter().map(|log| log.records).sum());
-    add_phases(logs, run);
+    add_phases(logs, started_up, run);
 
     let overlay = |overlay: Overlay| {
         logs.iter().flat_map(move |log| &log.overlays[overlay as usize]).map(|range| range.duration())
@@ -156,12 +157,11 @@ fn report(logs: &[Log], run: &mut RunBuilder) {
 }
 
 /// A phase lasts until the last PE has ended it.
-fn add_phases(logs: &[Log], run: &mut RunBuilder) {
+fn add_phases(logs: &[Log], mut start: Nanos, run: &mut RunBuilder) {
     let mut ends = BTreeMap::new();
     for &(phase, time) in logs.iter().flat_map(|log| &log.phase_ends) {
         ends.entry(phase).and_modify(|end: &mut Nanos| *end = time.max(*end)).or_insert(time);
     }
-    let mut start = logs.iter().filter_map(|log| log.started_up).min().unwrap_or(0);
     for (phase, end) in ends {
         run.add_interval(format!("Phase {phase}"), TimeRange::new(std::mem::replace(&mut start, end), end));
     }

@@ -84,7 +84,7 @@ impl Pairing {
             ("unmatched_stops", "STOP messages with no START in their thread", self.unmatched_stops),
         ] {
             run.count(key, label, count);
-            run.warn_each((count > 0).then(|| format!("{label}: {count}. They are left out of the routines.")));
+            run.warn_count(label, count, "They are left out of the routines.");
         }
     }
 }

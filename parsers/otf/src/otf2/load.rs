@@ -4,7 +4,7 @@ use std::path::Path;
 
 use raceway_core::build::{LayerBuilder, MessageEnds, Pairing, Repairs, RunBuilder, TrackBuilder};
 use raceway_core::{Class, FactValue, LaneId, LoadError, Progress, Routine};
-use raceway_parsing::classes::{FLUSHES, mark_main_phase};
+use raceway_parsing::classes::{FLUSHES, MEASUREMENT, mark_main_phase};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -56,7 +56,7 @@ pub fn load(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<()
     report_counts(&outcomes, run);
 
     let (mut calls, mut flushes) = (regions.into_layer(), LayerBuilder::new(FLUSHES));
-    let flush = flushes.intern(Routine::new("Buffer flush", "Measurement", Class::Overhead));
+    let flush = flushes.intern(Routine::new("Buffer flush", MEASUREMENT, Class::Overhead));
     let (mut ends, mut flush_track) = (Vec::new(), TrackBuilder::default());
     for Outcome { task, mut decoded, .. } in outcomes {
         decoded.extent.into_iter().for_each(|extent| run.cover(extent));

@@ -121,8 +121,8 @@ fn remembered(known: &mut FxHashMap<Box<[u8]>, u32>, name: &[u8], look_up: impl 
 
 impl Reader<'_> {
     fn read(&mut self, thread: ThreadId, content: &[u8], wants_metadata: bool) -> File {
-        let whole = memrchr(b'\n', content).map_or(0, |last| last + 1);
-        let mut lines = text::lines(&content[..whole]).filter(|line| !line.is_empty());
+        let (whole, is_cut) = text::whole_lines(content);
+        let mut lines = text::lines(whole).filter(|line| !line.is_empty());
         let Some((count, metric)) = lines.next().and_then(first_line) else {
             return File { damage: Some("the whole thread"), ..File::default() };
         };
@@ -140,7 +140,7 @@ impl Reader<'_> {
         let damage = match self.timers(&mut lines, count, has_squares, &mut measurement) {
             None => Some("some timers and the user events"),
             Some(()) if self.user_events(&mut lines, &mut measurement).is_none() => Some("some user events"),
-            Some(()) => (!content[whole..].trim_ascii().is_empty()).then_some("some user events"),
+            Some(()) => is_cut.then_some("some user events"),
         };
         let metadata = metadata.filter(|_| wants_metadata).map(|all| all.metadata()).unwrap_or_default();
         File { measurement: Some(measurement), metadata, damage }

@@ -10,6 +10,7 @@ use raceway_core::query::{LaneSet, Scope};
 use raceway_core::{LaneId, Layer, RoutineId, Statistics};
 use raceway_view::breakdown::{Breakdown, Options};
 use raceway_view::palette::Colour;
+use raceway_view::utilization::other_routines;
 use raceway_view::{names, units};
 
 use super::bars::{self, Bar, Bars, Hit, Statistic};
@@ -47,6 +48,8 @@ struct Question {
 struct Answer {
     question: Question,
     breakdown: Breakdown,
+    /// The length of the longest lane's bar.
+    longest_lane: f64,
 }
 
 #[derive(Default)]
@@ -94,7 +97,8 @@ impl Answer {
             }
             Subject::Routine(routine) => Breakdown::of_routine(&loaded.run, scope, options, routine),
         };
-        Self { question, breakdown }
+        let longest_lane = breakdown.lanes.iter().map(|(_, values)| values.iter().sum()).fold(0.0, f64::max);
+        Self { question, breakdown, longest_lane }
     }
 
     fn layer(&self) -> &Layer {
@@ -107,12 +111,12 @@ impl Answer {
 
     fn colour(&self, column: usize) -> Colour {
         let colour = |routine| self.question.loaded.colour(self.question.scope.layer, routine);
-        self.breakdown.columns[column].map_or(Colour::NEUTRAL.faded(0.7), colour)
+        self.breakdown.columns[column].map_or_else(|| other_routines().1, colour)
     }
 
     fn name(&self, column: usize) -> String {
         self.breakdown.columns[column]
-            .map_or("All other routines".into(), |id| names::short(&self.layer().routine(id).name))
+            .map_or_else(|| other_routines().0, |id| names::short(&self.layer().routine(id).name))
     }
 
     fn select_routine(&self, column: usize) -> RunAction {
@@ -152,8 +156,7 @@ impl Answer {
             (0..columns.len()).map(|column| sum(column) / rows.len() as f64).collect()
         };
         // The greatest values of all routines together can be several lanes long, and must not dwarf the lanes.
-        let longest_lane = lanes.iter().map(|(_, values)| values.iter().sum()).fold(0.0, f64::max);
-        let longest = statistic(2).iter().sum::<f64>().min(1.15 * longest_lane);
+        let longest = statistic(2).iter().sum::<f64>().min(1.15 * self.longest_lane);
         let list = Bars {
             name: "Statistics over lanes",
             count: STATISTICS.len(),

@@ -131,7 +131,7 @@ impl<'a> Metric<'a> {
     }
 }
 
-/// Rounds without `f64::round`, which is a library call on x86-64 and was a twentieth of a load.
+/// Rounds without `f64::round`, which is a library call on x86-64.
 fn whole(value: f64) -> i64 {
     if value.is_finite() { (value.clamp(0.0, LARGEST_VALUE) + 0.5) as i64 } else { 0 }
 }

@@ -13,8 +13,13 @@ impl Builder {
     pub(super) fn call_paths(&self, metric: &Metric, routines: &[Option<RoutineId>]) -> CallPaths {
         let (by_name, mut frames) = (self.timers_by_name(), Vec::new());
         let add_path = |(name, &kind): (&String, &Kind)| {
+            if kind != Kind::CallPath {
+                return None;
+            }
             let timers: Vec<_> = name.split(" => ").map(|frame| by_name.get(frame).copied()).collect::<Option<_>>()?;
-            (kind == Kind::CallPath && !self.is_phase(timers[0])).then_some(())?;
+            if self.is_phase(timers[0]) {
+                return None;
+            }
             frames.push(timers.into_iter().map(|timer| routines[timer]).collect::<Option<_>>()?);
             Some(frames.len() as u32 - 1)
         };
