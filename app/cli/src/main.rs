@@ -1,8 +1,15 @@
 //! `raceway-cli`: Raceway for terminals, scripts and machines with no display.
 
+mod compare;
+mod dump;
+mod export;
+mod findings;
+mod merge;
 mod open;
 mod options;
+mod render;
 mod summary;
+mod validate;
 
 use std::io::{BufWriter, ErrorKind, Write};
 use std::num::NonZero;
@@ -28,10 +35,27 @@ struct Arguments {
 enum Command {
     /// Print a run's facts, utilization and routine table
     Summary(summary::Arguments),
+    /// Print what changed between runs
+    Compare(compare::Arguments),
+    /// Print why a run is slow: efficiencies, ranked findings and the critical path
+    Findings(findings::Arguments),
+    /// Draw a run, or several, as PNG or SVG
+    Render(render::Arguments),
+    /// Print a trace's records in time order
+    Dump(dump::Arguments),
+    /// Check that a trace is consistent
+    Validate(validate::Arguments),
+    /// Merge eventlogs into one
+    Merge(merge::Arguments),
+    /// Write a run, or a cut of it, for other tools
+    Export(export::Arguments),
 }
 
 fn main() -> ExitCode {
-    let Err(error) = run(Arguments::parse()) else { return ExitCode::SUCCESS };
+    let error = match run(Arguments::parse()) {
+        Ok(status) => return status,
+        Err(error) => error,
+    };
     if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
@@ -39,15 +63,23 @@ fn main() -> ExitCode {
     ExitCode::from(if error.is::<UsageError>() { 2 } else { 1 })
 }
 
-fn run(arguments: Arguments) -> anyhow::Result<()> {
+fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     if let Some(threads) = arguments.threads {
         rayon::ThreadPoolBuilder::new().num_threads(threads.get().into()).build_global()?;
     }
     let mut out = BufWriter::new(std::io::stdout().lock());
-    match arguments.command {
-        Command::Summary(arguments) => summary::run(&arguments, &mut out)?,
-    }
-    Ok(out.flush()?)
+    let status = match arguments.command {
+        Command::Summary(arguments) => summary::run(&arguments, &mut out),
+        Command::Compare(arguments) => compare::run(&arguments, &mut out),
+        Command::Findings(arguments) => findings::run(&arguments, &mut out),
+        Command::Render(arguments) => render::run(&arguments, &mut out),
+        Command::Dump(arguments) => dump::run(&arguments, &mut out),
+        Command::Validate(arguments) => validate::run(&arguments, &mut out),
+        Command::Merge(arguments) => merge::run(&arguments, &mut out),
+        Command::Export(arguments) => export::run(&arguments, &mut out),
+    }?;
+    out.flush()?;
+    Ok(status)
 }
 
 /// Writes to standard error. If that is closed, there is nowhere left to complain.

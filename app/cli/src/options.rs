@@ -66,7 +66,7 @@ impl Part {
     }
 }
 
-fn time(text: &str) -> Result<Nanos, &'static str> {
+pub fn time(text: &str) -> Result<Nanos, &'static str> {
     units::parse_time(text).ok_or("expected a number and a unit (ns, us, ms, s, min or h), such as 1.5s")
 }
 
@@ -75,7 +75,7 @@ pub fn time_unit(text: &str) -> Result<Nanos, &'static str> {
     unit.and_then(|unit| units::parse_time(&format!("1{unit}"))).ok_or("expected s, ms, us or ns")
 }
 
-fn lane_range(text: &str) -> Result<RangeInclusive<u32>, &'static str> {
+pub fn lane_range(text: &str) -> Result<RangeInclusive<u32>, &'static str> {
     let (first, last) = text.split_once('-').unwrap_or((text, text));
     let range = first.trim().parse().ok().zip(last.trim().parse().ok()).map(|(first, last)| first..=last);
     range.filter(|range| !range.is_empty()).ok_or("expected a lane number, or a rising range such as 0-15")

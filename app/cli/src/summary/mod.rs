@@ -5,6 +5,7 @@ mod text;
 
 use std::io::Write;
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use raceway_core::query::{Profile, Scope, profile};
 use raceway_core::{Nanos, Run};
@@ -45,7 +46,7 @@ impl Summary {
     }
 }
 
-pub fn run(arguments: &Arguments, out: &mut impl Write) -> anyhow::Result<()> {
+pub fn run(arguments: &Arguments, out: &mut impl Write) -> anyhow::Result<ExitCode> {
     let run = crate::open::open(&arguments.path, arguments.time_unit)?;
     let (period, lanes) = (arguments.part.period(&run)?, arguments.part.lanes(&run)?);
     let profiles = run.layer_ids().map(|layer| profile(&run, &Scope { layer, period, lanes: lanes.clone() })).collect();
@@ -61,5 +62,5 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> anyhow::Result<()> {
     } else {
         text::write(&summary, out)?;
     }
-    Ok(())
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,0 +1,11 @@
+//! The `findings` command.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub struct Arguments {}
+
+pub fn run(_: &Arguments, _: &mut impl Write) -> anyhow::Result<ExitCode> {
+    anyhow::bail!("findings is not built yet")
+}

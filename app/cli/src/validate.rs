@@ -1,0 +1,11 @@
+//! The `validate` command.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub struct Arguments {}
+
+pub fn run(_: &Arguments, _: &mut impl Write) -> anyhow::Result<ExitCode> {
+    anyhow::bail!("validate is not built yet")
+}

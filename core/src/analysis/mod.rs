@@ -1,0 +1,1 @@
+//! Why a run is slow: efficiencies, findings and the critical path.
