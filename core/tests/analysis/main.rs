@@ -1,0 +1,4 @@
+//! Each fault is planted at a known size, and must come back at that cost.
+
+mod efficiency;
+mod plant;
