@@ -7,8 +7,10 @@ mod findings;
 mod merge;
 mod open;
 mod options;
+mod output;
 mod render;
 mod summary;
+mod text;
 mod validate;
 
 use std::io::{BufWriter, ErrorKind, Write};

@@ -18,13 +18,22 @@ pub fn find(path: &Path) -> anyhow::Result<FoundRun> {
 
 /// Loads the one run at `path`, and reports its warnings.
 pub fn open(path: &Path, time_unit: Option<Nanos>) -> anyhow::Result<Run> {
-    let run = FoundRun { time_unit, ..find(path)? }.load(&Progress::default())?;
-    if time_unit.is_some() && run.assumed_time_unit.is_none() {
-        bail!(UsageError(format!(
-            "--time-unit does not apply: the times of this format ({}) have a unit",
-            run.format_name
-        )));
+    Ok(open_all(&[path], time_unit)?.remove(0))
+}
+
+/// Loads the one run at each path. `time_unit` goes to those whose times have none, and there must be such a run.
+pub fn open_all(paths: &[impl AsRef<Path>], time_unit: Option<Nanos>) -> anyhow::Result<Vec<Run>> {
+    // A mistyped last path is reported before the first is loaded.
+    let found: Vec<_> = paths.iter().map(|path| find(path.as_ref())).collect::<Result<_, _>>()?;
+    let load = |found| FoundRun { time_unit, ..found }.load(&Progress::default());
+    let runs: Vec<_> = found.into_iter().map(load).collect::<Result<_, _>>()?;
+    if time_unit.is_some() && runs.iter().all(|run| run.assumed_time_unit.is_none()) {
+        let format = runs[0].format_name;
+        bail!(UsageError(format!("--time-unit does not apply: the times of this format ({format}) have a unit")));
     }
-    run.warnings.iter().for_each(|warning| crate::report("warning", warning));
-    Ok(run)
+    for (run, path) in runs.iter().zip(paths) {
+        let about = if paths.len() > 1 { format!("{}: ", path.as_ref().display()) } else { String::new() };
+        run.warnings.iter().for_each(|warning| crate::report("warning", &format!("{about}{warning}")));
+    }
+    Ok(runs)
 }

@@ -6,6 +6,7 @@ use raceway_view::table::{Column, Table};
 use raceway_view::{info, units};
 
 use super::Summary;
+use crate::text::{Align, write_pairs, write_table};
 
 pub fn write(summary: &Summary, out: &mut impl Write) -> Result<()> {
     let (run, primary) = (&summary.run, summary.primary());
@@ -38,33 +39,15 @@ pub fn write(summary: &Summary, out: &mut impl Write) -> Result<()> {
             printable(&table.layer.info.name),
             printable(&table.layer.info.meaning)
         )?;
-        write_table(out, table)?;
+        write_routines(out, table)?;
     }
     Ok(())
 }
 
-fn write_pairs(out: &mut impl Write, pairs: info::Pairs) -> Result<()> {
-    let width = pairs.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0);
-    pairs.iter().try_for_each(|(label, text)| writeln!(out, "{label:width$}  {text}", width = width.min(48)))
-}
-
-/// The name comes last, where its length disturbs nothing.
-fn write_table(out: &mut impl Write, table: Table) -> Result<()> {
+fn write_routines(out: &mut impl Write, table: Table) -> Result<()> {
     let mut columns = table.columns();
     columns.sort_by_key(|&column| (column.is_text(), column == Column::Name));
-    let titles = columns.iter().map(|column| column.title().to_string()).collect();
+    let heading = |column: &Column| (column.title(), if column.is_text() { Align::Left } else { Align::Right });
     let rows = table.profile.rows.iter().map(|row| columns.iter().map(|&column| table.text(row, column)).collect());
-    let lines: Vec<Vec<String>> = [titles].into_iter().chain(rows).collect();
-    let width_of = |index: usize| lines.iter().map(|cells| cells[index].chars().count()).max().unwrap_or(0);
-    let widths: Vec<_> = (0..columns.len()).map(width_of).collect();
-    for cells in &lines {
-        for ((cell, column), &width) in cells.iter().zip(&columns).zip(&widths) {
-            match column {
-                Column::Name => writeln!(out, "{cell}")?,
-                Column::Class => write!(out, "{cell:width$}  ")?,
-                _ => write!(out, "{cell:>width$}  ")?,
-            }
-        }
-    }
-    Ok(())
+    write_table(out, &columns.iter().map(heading).collect::<Vec<_>>(), rows)
 }
