@@ -10,6 +10,7 @@ pub mod names;
 pub mod palette;
 pub mod picture;
 pub mod scene;
+pub mod sheet;
 pub mod table;
 pub mod units;
 pub mod utilization;

@@ -107,6 +107,35 @@ pub fn run(path: &Path) -> String {
     printable(&parts.into_iter().rev().collect::<Vec<_>>().join("/")).into()
 }
 
+/// Names that tell runs apart: of each path, the last part in which the paths differ, and more only where needed.
+pub fn runs(paths: &[&Path]) -> Vec<String> {
+    let parts: Vec<Vec<_>> =
+        paths.iter().map(|path| path.iter().rev().map(|p| p.to_string_lossy()).collect()).collect();
+    let name = |own: &Vec<Cow<str>>| {
+        let mut alike: Vec<_> = parts.iter().filter(|other| *other != own).collect();
+        if alike.is_empty() {
+            return None;
+        }
+        // A folder is what people name, so it is preferred to the file in it.
+        let levels = [1, 0].into_iter().chain(2..own.len()).filter(|&level| level < own.len());
+        let mut telling = Vec::new();
+        for level in levels {
+            let before = alike.len();
+            alike.retain(|other| other.get(level) == own.get(level));
+            telling.extend((alike.len() < before).then_some(level));
+        }
+        telling.sort_by_key(|&level| std::cmp::Reverse(level));
+        Some(printable(&telling.iter().map(|&level| &*own[level]).collect::<Vec<_>>().join("/")).into_owned())
+    };
+    let names: Vec<_> = parts.iter().zip(paths).map(|(own, path)| name(own).unwrap_or_else(|| run(path))).collect();
+    let numbered = |(index, name): (usize, &String)| match names[..index].iter().filter(|other| *other == name).count()
+    {
+        0 => name.clone(),
+        earlier => format!("{name} ({})", earlier + 1),
+    };
+    names.iter().enumerate().map(numbered).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -125,6 +154,15 @@ mod tests {
         ] {
             assert_eq!(short(name), expected);
         }
+    }
+
+    #[test]
+    fn runs_are_named_by_what_tells_them_apart() {
+        let named = |paths: &[&str]| runs(&paths.iter().map(Path::new).collect::<Vec<_>>());
+        assert_eq!(named(&["/x/base/traces.otf2", "/x/tuned/traces.otf2"]), ["base", "tuned"]);
+        assert_eq!(named(&["/x/a.eventlog", "/x/b.eventlog"]), ["a.eventlog", "b.eventlog"]);
+        assert_eq!(named(&["/a/out/t.otf2", "/b/out/t.otf2", "/b/new/t.otf2"]), ["a/out", "b/out", "new"]);
+        assert_eq!(named(&["/x/t.otf2", "/x/t.otf2"]), ["x/t.otf2", "x/t.otf2 (2)"]);
     }
 
     #[test]

@@ -2,10 +2,11 @@
 
 use std::io::Write;
 
+pub use raceway_core::Value;
 use raceway_core::query::{Profile, Row};
-use raceway_core::{Layer, Nanos, Routine, Unit};
+use raceway_core::{Layer, Routine};
 
-use crate::{names, units};
+use crate::{names, sheet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Column {
@@ -75,18 +76,6 @@ impl Column {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub enum Value<'a> {
-    /// Idle time has no calls, for one.
-    Missing,
-    Text(&'a str),
-    Count(i64),
-    Time(Nanos),
-    /// Of a layer that counts something other than time.
-    Amount(f64),
-    Share(f64),
-}
-
 #[derive(Clone, Copy)]
 pub struct Table<'a> {
     pub layer: &'a Layer,
@@ -113,14 +102,11 @@ impl<'a> Table<'a> {
     pub fn value(self, row: &Row, column: Column) -> Value<'a> {
         let routine = self.routine(row);
         let calls = Some(row.totals.calls).filter(|_| self.layer.info.counts_calls && !routine.is_filler);
-        let amount = |value: i64| match self.layer.unit {
-            Unit::Nanoseconds => Value::Time(value),
-            Unit::Count { step } => Value::Amount(value as f64 * step),
-        };
+        let amount = |value: i64| sheet::amount(self.layer.unit, value);
         let known = |value: Option<i64>| value.map_or(Value::Missing, amount);
         match column {
-            Column::Name => Value::Text(&routine.name),
-            Column::Class => Value::Text(routine.class.id()),
+            Column::Name => routine.name.as_str().into(),
+            Column::Class => routine.class.id().into(),
             Column::Share => Value::Share(self.profile.share(row)),
             Column::Exclusive => amount(row.totals.exclusive),
             Column::Inclusive => amount(row.totals.inclusive),
@@ -139,20 +125,16 @@ impl<'a> Table<'a> {
         let times = Column::ALL.map(|column| Some(self.value(row, column)).filter(|value| !is_amount(value)));
         let amounts =
             [Column::Exclusive, Column::Inclusive].map(|column| Some(self.value(row, column)).filter(is_amount));
-        let layer = Some(Value::Text(&self.layer.info.id));
+        let layer = Some(self.layer.info.id.as_str().into());
         [layer].into_iter().chain(times).chain(amounts).map(|value| value.unwrap_or(Value::Missing))
     }
 
     /// A cell for people to read.
     pub fn text(self, row: &Row, column: Column) -> String {
         match self.value(row, column) {
-            Value::Missing => String::new(),
             Value::Text(_) if column == Column::Class => self.routine(row).class.name().into(),
-            Value::Text(name) => names::full(name).into(),
-            Value::Count(count) => units::count(count.unsigned_abs()),
-            Value::Time(ns) => units::duration(ns),
-            Value::Amount(amount) => units::number(amount),
-            Value::Share(share) => units::percent(share),
+            Value::Text(name) => names::full(&name).into(),
+            value => sheet::text(&value),
         }
     }
 
@@ -161,8 +143,7 @@ impl<'a> Table<'a> {
         let filter = filter.to_lowercase();
         let matches = |row: &&Row| {
             let Routine { name, class, group, .. } = self.routine(row);
-            let text = format!("{} {} {group}", names::full(name), class.name()).to_lowercase();
-            filter.split_whitespace().all(|word| text.contains(word))
+            sheet::matches(&format!("{} {} {group}", names::full(name), class.name()), &filter)
         };
         let mut rows: Vec<Row> =
             self.profile.rows.iter().filter(|row| filter.is_empty() || matches(row)).copied().collect();
@@ -174,7 +155,7 @@ impl<'a> Table<'a> {
         } else {
             rows.sort_by(|one, other| {
                 let (low, high) = if descending { (other, one) } else { (one, other) };
-                self.value(low, column).partial_cmp(&self.value(high, column)).unwrap_or(std::cmp::Ordering::Equal)
+                self.value(low, column).order(&self.value(high, column))
             });
         }
         rows
@@ -191,16 +172,5 @@ pub fn write_delimited<'a>(
     delimiter: u8,
     rows: impl Iterator<Item = (Table<'a>, &'a Row)>,
 ) -> std::io::Result<()> {
-    let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(out);
-    writer.write_record(export_keys())?;
-    for (table, row) in rows {
-        writer.write_record(table.exported(row).map(|value| match value {
-            Value::Missing => String::new(),
-            Value::Text(text) => names::spreadsheet_cell(text),
-            Value::Count(number) | Value::Time(number) => number.to_string(),
-            Value::Amount(amount) => amount.to_string(),
-            Value::Share(share) => format!("{share:.6}"),
-        }))?;
-    }
-    writer.flush()
+    sheet::write_delimited(out, delimiter, export_keys(), rows.map(|(table, row)| table.exported(row)))
 }

@@ -1,4 +1,4 @@
-use crate::{LaneId, Nanos, UserEvent};
+use crate::{LaneId, Nanos, Report, UserEvent};
 
 /// What a run holds beside its layers.
 #[derive(Debug, Default)]
@@ -11,6 +11,7 @@ pub struct Events {
     /// What a profile has in place of counters.
     pub user_events: Vec<UserEvent>,
     pub markers: Markers,
+    pub reports: Vec<Box<dyn Report>>,
 }
 
 #[derive(Debug, Default)]
@@ -68,6 +69,8 @@ pub enum CounterKind {
     Accumulated,
     /// The change since the previous value.
     Increment,
+    /// A level that is one part of a whole, like a band of a heap profile. Its name is `whole: part`.
+    Part,
 }
 
 #[derive(Clone, Debug)]

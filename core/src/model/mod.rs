@@ -5,7 +5,9 @@ mod events;
 mod fact;
 mod lane;
 mod layer;
+mod report;
 mod run;
+mod sheet;
 mod statistics;
 
 pub use class::{Class, ClassTimes};
@@ -18,5 +20,7 @@ pub use layer::{
     CallPaths, Grain, LaneData, Layer, LayerId, LayerInfo, Phase, RecordedTotal, Routine, RoutineId, Source, Totals,
     Unit,
 };
+pub use report::Report;
 pub use run::Run;
+pub use sheet::{Heading, Sheet, Value};
 pub use statistics::{Statistics, UserEvent};

@@ -58,6 +58,10 @@ impl LaneSet {
         self.0.iter().flat_map(Range::clone).map(LaneId)
     }
 
+    pub fn contains(&self, lane: LaneId) -> bool {
+        self.contains_any(&(lane.0..lane.0 + 1))
+    }
+
     pub fn contains_any(&self, lanes: &Range<u32>) -> bool {
         let first = self.0.partition_point(|range| range.end <= lanes.start);
         self.0.get(first).is_some_and(|range| range.start < lanes.end)
@@ -70,6 +74,12 @@ impl LaneSet {
         } else {
             self.iter().chain(lanes.map(LaneId)).collect()
         }
+    }
+}
+
+impl From<LaneId> for LaneSet {
+    fn from(lane: LaneId) -> Self {
+        Self::from(lane.0..lane.0 + 1)
     }
 }
 

@@ -10,7 +10,7 @@ use crate::{CounterKind, LaneId, Run, Statistics, UserEvent};
 /// Running totals are left out, since their mean says nothing. A value of no particular lane is always in.
 pub fn user_events(run: &Run, period: Period, lanes: &LaneSet) -> Vec<UserEvent> {
     let range = period.range(run);
-    let is_selected = |lane: Option<LaneId>| lane.is_none_or(|lane| lanes.contains_any(&(lane.0..lane.0 + 1)));
+    let is_selected = |lane: Option<LaneId>| lane.is_none_or(|lane| lanes.contains(lane));
     let counters = run.events.counters.par_iter().filter(|c| c.kind != CounterKind::Accumulated && is_selected(c.lane));
     let counted: Vec<_> = counters
         .map(|counter| {

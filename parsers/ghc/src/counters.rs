@@ -72,7 +72,7 @@ pub fn from_census(census: &[CensusItem], centres: &CostCentres, info_tables: Ve
     }
     let band_counter = |(name, sizes): (String, BTreeMap<usize, f64>)| {
         let points = sizes.into_iter().filter_map(|(index, bytes)| Some((*times.get(index)?, bytes)));
-        counter(format!("Heap profile: {name}"), "bytes", CounterKind::Level, None, points.collect())
+        counter(format!("Heap profile: {name}"), "bytes", CounterKind::Part, None, points.collect())
     };
     bands.into_iter().map(band_counter).collect()
 }
