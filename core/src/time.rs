@@ -42,6 +42,11 @@ impl TimeRange {
         Self::new(self.start.clamp(bounds.start, bounds.end), self.end.clamp(bounds.start, bounds.end))
     }
 
+    /// With the nanosecond at its end if that is the end of `whole`, so that what happens at the very end counts.
+    pub fn with_end_of(self, whole: Self) -> Self {
+        Self { end: self.end + Nanos::from(self.end == whole.end), ..self }
+    }
+
     pub fn union(self, other: Self) -> Self {
         Self { start: self.start.min(other.start), end: self.end.max(other.end) }
     }

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use raceway_core::build::{LayerBuilder, Repairs, RunBuilder, SampleTrackBuilder, TrackBuilder};
-use raceway_core::query::{Buckets, Period, Profile, Scope, Span, ZoomIndex, profile};
+use raceway_core::query::{
+    Buckets, CallTree, Calls, Direction, Neighbours, Period, Profile, Scope, Span, ZoomIndex, profile,
+};
 use raceway_core::store::{BinnedRoutine, Bins, LooseSpan, LooseSpansBuilder, Series, SeriesBuilder};
 use raceway_core::*;
 
@@ -104,6 +106,58 @@ fn scanned(calls: &[Call], range: TimeRange, run: &Run) -> BTreeMap<RoutineId, T
     rows
 }
 
+/// Each call's stack, outermost first, and its totals within `range`.
+fn stacks(calls: &[Call], range: TimeRange, run: &Run) -> Vec<(Vec<RoutineId>, Totals, bool)> {
+    let (mut found, mut open) = (Vec::<(Vec<RoutineId>, Totals, bool)>::new(), Vec::<usize>::new());
+    for call in calls {
+        open.truncate(call.span.depth as usize);
+        let (time, count) = (overlap(call.span.range, range), scanned(&[*call], range, run)[&call.span.routine].calls);
+        let callers = open.last().map_or(Vec::new(), |&caller| {
+            found[caller].1.exclusive -= time;
+            found[caller].0.clone()
+        });
+        open.push(found.len());
+        found.push(([callers, vec![call.span.routine]].concat(), Totals::flat(count, time), call.outermost));
+    }
+    found.retain(|(_, totals, _)| totals.calls > 0);
+    found
+}
+
+/// The totals of every path that begins with `root`, by the rest of it.
+fn paths(stacks: &[(Vec<RoutineId>, Totals, bool)], direction: Direction, root: &[RoutineId]) -> Paths {
+    let mut sums = Paths::new();
+    for (stack, totals, outermost) in stacks {
+        let mut add = |path: &[RoutineId], totals| {
+            path.strip_prefix(root).into_iter().for_each(|rest| sums.entry(rest.into()).or_default().add(totals));
+        };
+        let upwards: Vec<_> = stack.iter().rev().copied().collect();
+        let once = Totals { inclusive: if *outermost { totals.inclusive } else { 0 }, ..*totals };
+        match direction {
+            Direction::TopDown => add(stack, *totals),
+            Direction::BottomUp => (1..=stack.len()).for_each(|length| add(&upwards[..length], once)),
+        }
+    }
+    sums
+}
+
+type Paths = BTreeMap<Vec<RoutineId>, Totals>;
+
+#[test]
+fn a_tree_of_too_many_paths_keeps_its_upper_levels_exact() {
+    let (run, calls) = random_run(7, 400_000, 0);
+    let all: Vec<_> = calls.iter().flat_map(|calls| stacks(calls, run.extent, &run)).collect();
+    let expected = paths(&all, Direction::TopDown, &[]);
+    let tree = CallTree::of(&run, &Scope::whole(&run, LayerId::PRIMARY), Direction::TopDown, &[]);
+    let deepest = tree.nodes.iter().map(|node| node.depth as usize).max().unwrap();
+    assert_eq!(tree.nodes.len() - 1, expected.keys().filter(|path| path.len() <= deepest).count());
+    assert!(tree.nodes.len() < expected.len() / 2);
+    for (index, node) in tree.nodes.iter().enumerate().skip(1) {
+        let path = tree.path(index);
+        let has_callees = expected.range(path.clone()..).nth(1).is_some_and(|(next, _)| next.starts_with(&path));
+        assert_eq!((node.totals, node.is_cut), (expected[&path], has_callees && path.len() == deepest));
+    }
+}
+
 fn part_of(extent: TimeRange, (one, other): (f64, f64)) -> TimeRange {
     let at = |fraction: f64| extent.start + (extent.duration() as f64 * fraction) as Nanos;
     TimeRange::between(at(one), at(other))
@@ -136,6 +190,51 @@ proptest! {
                 let got = row.map(|row| (row.totals, row.lane_min, row.lane_max)).unwrap_or_default();
                 prop_assert_eq!(got, (sum, times().min().unwrap(), times().max().unwrap()));
             }
+        }
+    }
+
+    #[test]
+    fn call_trees_and_neighbours_equal_a_scan(
+        seed: u64, edges in 7..1500usize, start in starts(), part in (-0.2..1.2, -0.2..1.2), root_len in 0..3usize,
+    ) {
+        let (run, calls) = random_run(seed, edges, start);
+        let range = part_of(run.extent, part).clipped(run.extent);
+        let scope = Scope { period: Period::Range(range), ..Scope::whole(&run, LayerId::PRIMARY) };
+        let all: Vec<_> = calls.iter().flat_map(|calls| stacks(calls, range, &run)).collect();
+        let root: Vec<_> = calls[0].iter().take(root_len).map(|call| call.span.routine).collect();
+        for direction in [Direction::TopDown, Direction::BottomUp] {
+            let tree = CallTree::of(&run, &scope, direction, &root);
+            let mut expected = paths(&all, direction, &root);
+            let whole: i64 = all.iter().map(|(_, totals, _)| totals.exclusive).sum();
+            let at_root = expected.remove(&[][..]).map_or(if root.is_empty() { whole } else { 0 }, |t| direction.weight(t));
+            prop_assert_eq!(direction.weight(tree.nodes[0].totals), at_root);
+            prop_assert_eq!((1..tree.nodes.len()).map(|node| (tree.path(node), tree.nodes[node].totals)).collect::<Paths>(), expected);
+        }
+
+        let (routine, pairs) = (RoutineId(FIRST), paths(&all, Direction::BottomUp, &[]));
+        let Neighbours { callers, callees } = Neighbours::of(&run, &scope, routine);
+        for other in (FIRST..FIRST + ROUTINES).map(RoutineId) {
+            let listed = |list: &[(RoutineId, Totals)]| list.iter().find(|entry| entry.0 == other).map(|entry| entry.1);
+            prop_assert_eq!(listed(&callers), pairs.get(&vec![routine, other]).copied());
+            prop_assert_eq!(listed(&callees), pairs.get(&vec![other, routine]).copied());
+        }
+    }
+
+    #[test]
+    fn the_lengths_of_calls_equal_a_scan(seed: u64, edges in 7..20_000usize, part in (-0.2..1.2, -0.2..1.2), least in 0..9i64) {
+        let (run, calls) = random_run(seed, edges, 0);
+        let (range, routine) = (part_of(run.extent, part).clipped(run.extent), RoutineId(FIRST));
+        let is_counted = |call: &&Call| call.span.routine == routine && scanned(&[**call], range, &run)[&routine].calls > 0;
+        let lengths = calls.iter().flatten().filter(is_counted).map(|call| call.span.range.duration());
+        let mut lengths: Vec<_> = lengths.filter(|&length| length >= least).collect();
+        lengths.sort_unstable();
+        for layer in run.layer_ids() {
+            let scope = Scope { period: Period::Range(range), ..Scope::whole(&run, layer) };
+            let found = Calls::of(&run, &scope, routine, least..Nanos::MAX);
+            prop_assert_eq!(&found.lengths, &lengths);
+            prop_assert!(found.longest.iter().map(|(_, span)| span.range.duration()).eq(lengths.iter().rev().take(200).copied()));
+            let within = |limit: Nanos| 100 * lengths.iter().filter(|&&length| length <= limit).count();
+            prop_assert!(found.percentile(99).is_none_or(|p99| within(p99) >= 99 * lengths.len() && within(p99 - 1) < 99 * lengths.len()));
         }
     }
 

@@ -39,7 +39,7 @@ impl Measure {
         !matches!(self, Self::Inclusive | Self::PerCall)
     }
 
-    fn of(self, totals: Totals) -> f64 {
+    pub fn of(self, totals: Totals) -> f64 {
         match self {
             Self::Exclusive => totals.exclusive as f64,
             Self::Inclusive => totals.inclusive as f64,
@@ -121,7 +121,7 @@ impl Breakdown {
         rows.sort_by(|one, other| options.measure.of(other.totals).total_cmp(&options.measure.of(one.totals)));
         if let Order::AsOnLane(lane) = options.order {
             let mut on_lane = vec![0.0; layer.routines.len()];
-            let reference = profile(run, &Scope { lanes: (lane.0..lane.0 + 1).into(), ..scope.clone() });
+            let reference = profile(run, &Scope { lanes: lane.into(), ..scope.clone() });
             reference.rows.iter().for_each(|row| on_lane[row.routine.index()] = options.measure.of(row.totals));
             rows.sort_by(|one, other| on_lane[other.routine.index()].total_cmp(&on_lane[one.routine.index()]));
         }

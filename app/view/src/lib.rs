@@ -3,6 +3,7 @@
 
 pub mod axis;
 pub mod breakdown;
+pub mod compare;
 pub mod findings;
 pub mod info;
 pub mod layout;

@@ -26,6 +26,12 @@ pub fn text(value: &Value) -> String {
     }
 }
 
+/// With a plus before a number above zero.
+pub fn signed(value: &Value) -> String {
+    let is_positive = matches!(value, Value::Count(1..) | Value::Time(1..) | Value::Amount(f64::MIN_POSITIVE..));
+    format!("{}{}", if is_positive { "+" } else { "" }, text(value))
+}
+
 /// Whether `text` holds every word of `filter`, which is in lower case.
 pub fn matches(text: &str, filter: &str) -> bool {
     let text = text.to_lowercase();

@@ -57,6 +57,11 @@ pub fn number(value: f64) -> String {
     }
 }
 
+/// Such as `×2.53`.
+pub fn factor(ratio: f64) -> String {
+    format!("×{}", if (0.01..100.0).contains(&ratio) { three_digits(ratio) } else { number(ratio) })
+}
+
 pub fn bytes(bytes: u64) -> String {
     match ["kB", "MB", "GB", "TB", "PB"].into_iter().zip(1..6).rfind(|&(_, power)| bytes >= 1000u64.pow(power)) {
         Some((unit, power)) => format!("{} {unit}", three_digits(bytes as f64 / 1000u64.pow(power) as f64)),
@@ -73,8 +78,7 @@ fn three_digits(value: f64) -> String {
     match value.abs() {
         ..9.995 => format!("{value:.2}"),
         ..99.95 => format!("{value:.1}"),
-        _ if value > 0.0 => count(value.round() as u64),
-        _ => format!("{value:.0}"),
+        size => format!("{}{}", if value < 0.0 { "-" } else { "" }, count(size.round() as u64)),
     }
 }
 

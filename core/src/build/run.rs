@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::{LayerBuilder, Repairs};
 use crate::store::Track;
 use crate::{Class, Events, Fact, FactValue, Grain, GroupId, Lane, LaneGroup, LaneId, LaneKind, Layer, LayerInfo};
-use crate::{Messages, Nanos, RoutineId, Run, TimeRange};
+use crate::{Message, Messages, Nanos, RoutineId, Run, TimeRange};
 
 /// More warnings of one kind than this, say from thousands of missing files, are only counted.
 const LISTED_WARNINGS: usize = 8;
@@ -157,7 +157,7 @@ impl RunBuilder {
 
     /// Takes the run's messages, and reports on them. `is_damaged` says that some of their ends may be lost.
     pub fn set_messages(&mut self, messages: Messages, is_damaged: bool) {
-        let latencies = || messages.matched.iter().map(|message| message.received - message.sent);
+        let latencies = || messages.matched.iter().map(Message::latency);
         self.count("receives", "Receives", messages.receives);
         self.count("matched_messages", "Messages with both ends", messages.matched.len() as u64);
         if let Some(longest) = latencies().max() {

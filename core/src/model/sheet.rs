@@ -4,7 +4,8 @@ use std::cmp::Ordering;
 use crate::Nanos;
 
 /// One cell of a table, exact and with its kind.
-#[derive(Clone, Debug, PartialEq, PartialOrd)]
+#[derive(Clone, Debug, PartialEq, PartialOrd, serde::Serialize)]
+#[serde(untagged)]
 pub enum Value<'a> {
     /// Idle time has no calls, for one.
     Missing,

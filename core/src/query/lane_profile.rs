@@ -1,7 +1,5 @@
 //! The rows of one lane: which of its grains answers for a period, and what the gap comes to.
 
-use rayon::prelude::*;
-
 use super::lane_totals::{self, Window};
 use super::{Period, Scope};
 use crate::store::Tally;
@@ -18,23 +16,17 @@ pub struct LaneProfile<'a> {
 
 /// Visits the scope's lanes in parallel, in a few pieces of consecutive lanes, and returns what each piece came to.
 pub fn fold_lanes<T: Default + Send>(run: &Run, scope: &Scope, visit: impl Fn(&mut T, &LaneProfile) + Sync) -> Vec<T> {
-    let range = scope.period.range(run);
-    let window = Window { range, includes_end: range.end == run.extent.end };
+    let window = Window::of(run, scope.period);
     let period = match scope.period {
-        Period::MainPhase | Period::Range(_) if range == run.extent => Period::Whole,
+        Period::MainPhase | Period::Range(_) if window.range == run.extent => Period::Whole,
         period => period,
     };
     let question = Question { run, layer: run.layer(scope.layer), period, window };
 
-    let lanes: Vec<LaneId> = scope.lanes.iter().collect();
-    // Each piece sets up tables as long as the layer's list of routines, so there are few of them.
-    let piece_len = lanes.len().div_ceil(4 * rayon::current_num_threads()).max(1);
-    let pieces = lanes.par_chunks(piece_len).map(|lanes| {
-        let (mut folded, mut tally, mut rows) = (T::default(), Tally::default(), Vec::new());
-        lanes.iter().for_each(|&lane| visit(&mut folded, &question.answer(lane, &mut tally, &mut rows)));
-        folded
+    let pieces = scope.lanes.fold(<(T, Tally, Vec<_>)>::default, |(folded, tally, rows), lane| {
+        visit(folded, &question.answer(lane, tally, rows));
     });
-    pieces.collect()
+    pieces.into_iter().map(|(folded, ..)| folded).collect()
 }
 
 struct Question<'a> {

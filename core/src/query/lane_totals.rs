@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::Period;
 use crate::store::{Bins, Column, LooseSpans, Tally, Track};
-use crate::{Nanos, RoutineId, TimeRange};
+use crate::{Nanos, RoutineId, Run, TimeRange};
 
 /// A range to total. A call counts if any part of it lies in the range.
 #[derive(Clone, Copy, Debug)]
@@ -14,7 +15,17 @@ pub(super) struct Window {
 }
 
 impl Window {
-    fn holds_call(self, call: TimeRange) -> bool {
+    pub fn of(run: &Run, period: Period) -> Self {
+        let range = period.range(run);
+        Self { range, includes_end: range.end == run.extent.end }
+    }
+
+    pub fn edges(self, track: &Track) -> Range<usize> {
+        let end = if self.includes_end { track.edge_count() } else { track.first_edge_from(self.range.end) };
+        track.first_edge_from(self.range.start)..end
+    }
+
+    pub fn holds_call(self, call: TimeRange) -> bool {
         let starts_in_time = call.start < self.range.end || self.includes_end;
         starts_in_time && (call.end > self.range.start || call.start >= self.range.start)
     }
@@ -23,8 +34,8 @@ impl Window {
 /// What this adds to the gap has no meaning: the caller takes the gap as what remains.
 pub(super) fn add_track(tally: &mut Tally, track: &Track, window: Window) {
     let TimeRange { start, end } = window.range;
-    let first = track.first_edge_from(start);
-    let edges = first..if window.includes_end { track.edge_count() } else { track.first_edge_from(end) };
+    let edges = window.edges(track);
+    let first = edges.start;
     add_edges(tally, track, edges.clone());
 
     // An edge brings the time since the edge before it, so both ends of the range need a correction.

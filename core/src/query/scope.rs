@@ -1,5 +1,7 @@
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use crate::{LaneId, LayerId, Run, TimeRange};
 
 /// What a query covers.
@@ -65,6 +67,18 @@ impl LaneSet {
     pub fn contains_any(&self, lanes: &Range<u32>) -> bool {
         let first = self.0.partition_point(|range| range.end <= lanes.start);
         self.0.get(first).is_some_and(|range| range.start < lanes.end)
+    }
+
+    /// Visits the lanes in parallel, in pieces of consecutive ones, and returns what each piece came to. A piece may
+    /// set up large tables, so there are few of them.
+    pub fn fold<T: Send>(&self, start: impl Fn() -> T + Sync, visit: impl Fn(&mut T, LaneId) + Sync) -> Vec<T> {
+        let lanes: Vec<LaneId> = self.iter().collect();
+        let pieces = lanes.par_chunks(lanes.len().div_ceil(4 * rayon::current_num_threads()).max(1)).map(|lanes| {
+            let mut folded = start();
+            lanes.iter().for_each(|&lane| visit(&mut folded, lane));
+            folded
+        });
+        pieces.collect()
     }
 
     /// Takes `lanes` out if any of them is in the set, and puts them in otherwise.

@@ -56,6 +56,11 @@ impl Track {
         self.first_span(routine, self.edges_near(routine, 0..self.first_edge_from(time)).flatten().rev())
     }
 
+    /// False only if no call of `routine` is on the track.
+    pub(super) fn has(&self, routine: RoutineId) -> bool {
+        self.edges_near(routine, 0..self.edge_count()).next().is_some()
+    }
+
     fn first_span(&self, routine: RoutineId, mut edges: impl Iterator<Item = usize>) -> Option<Span> {
         let enter = edges.find(|&edge| self.code(edge).enters() && self.code(edge).top() == routine)?;
         self.spans_across(enter + 1, self.depth_before(enter)).next()

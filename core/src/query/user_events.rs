@@ -9,13 +9,13 @@ use crate::{CounterKind, LaneId, Run, Statistics, UserEvent};
 ///
 /// Running totals are left out, since their mean says nothing. A value of no particular lane is always in.
 pub fn user_events(run: &Run, period: Period, lanes: &LaneSet) -> Vec<UserEvent> {
-    let range = period.range(run);
+    let range = period.range(run).with_end_of(run.extent);
     let is_selected = |lane: Option<LaneId>| lane.is_none_or(|lane| lanes.contains(lane));
     let counters = run.events.counters.par_iter().filter(|c| c.kind != CounterKind::Accumulated && is_selected(c.lane));
     let counted: Vec<_> = counters
         .map(|counter| {
             let from = |time| counter.points.partition_point(|point| point.0 < time);
-            let points = &counter.points[from(range.start)..from(range.end + i64::from(range.end == run.extent.end))];
+            let points = &counter.points[from(range.start)..from(range.end)];
             (&counter.name, counter.lane, points.iter().map(|point| point.1).collect::<Statistics>())
         })
         .collect();

@@ -5,7 +5,7 @@
 
 use std::path::PathBuf;
 
-use raceway_core::query::{LaneSet, Period, Scope, call_paths, user_events};
+use raceway_core::query::{LaneSet, Neighbours, Period, Scope, user_events};
 use raceway_core::{Class, FactValue, LaneKind, LayerId, Progress, Run, Unit};
 use raceway_formats::FoundRun;
 
@@ -127,13 +127,14 @@ fn a_routines_call_paths_add_up_to_its_row() {
     let scope = Scope::whole(&run, LayerId::PRIMARY);
     let mut most_paths = 0;
     for row in table(&run, scope.layer, scope.period).rows {
-        let (routine, paths) = (run.layer(scope.layer).routine(row.routine), call_paths(&run, &scope, row.routine));
-        if routine.is_filler || routine.name == ".TAU application" {
+        let (routine, paths) =
+            (run.layer(scope.layer).routine(row.routine), Neighbours::of(&run, &scope, row.routine).callers);
+        if routine.is_filler {
             assert_eq!(paths, []);
             continue;
         }
-        assert_eq!(paths.iter().map(|path| path.totals.calls).sum::<i64>(), row.totals.calls, "{}", routine.name);
-        let exclusive: i64 = paths.iter().map(|path| path.totals.exclusive).sum();
+        assert_eq!(paths.iter().map(|path| path.1.calls).sum::<i64>(), row.totals.calls, "{}", routine.name);
+        let exclusive: i64 = paths.iter().map(|path| path.1.exclusive).sum();
         assert!((exclusive - row.totals.exclusive).abs() <= 1000 * run.lanes.len() as i64, "{}", routine.name);
         most_paths = most_paths.max(paths.len());
     }
