@@ -2,9 +2,10 @@
 
 use std::fmt;
 use std::ops::RangeInclusive;
+use std::str::FromStr;
 
 use raceway_core::query::{LaneSet, Period};
-use raceway_core::{LaneId, Nanos, Run, TimeRange};
+use raceway_core::{LaneId, LayerId, Nanos, Run, TimeRange};
 use raceway_view::{info, units};
 
 /// Options that are well-formed but do not fit the run.
@@ -37,13 +38,18 @@ pub struct Part {
 
 impl Part {
     pub fn period(&self, run: &Run) -> Result<Period, UsageError> {
+        self.period_from(run, run.origin())
+    }
+
+    /// With times that count from `zero` on the run's clock.
+    pub fn period_from(&self, run: &Run, zero: Nanos) -> Result<Period, UsageError> {
         if self.from.is_none() && self.to.is_none() {
             return Ok(if self.main_phase { Period::MainPhase } else { Period::Whole });
         }
         if !run.has_timeline() {
             return Err(UsageError("--from and --to need a trace, and this run has only totals".into()));
         }
-        let on_clock = |time: Option<Nanos>, default| time.map_or(default, |time| time + run.origin());
+        let on_clock = |time: Option<Nanos>, default| time.map_or(default, |time| time + zero);
         let range = TimeRange::new(on_clock(self.from, run.extent.start), on_clock(self.to, run.extent.end));
         if range.clipped(run.extent).is_empty() {
             return Err(UsageError(format!(
@@ -63,6 +69,28 @@ impl Part {
                 Err(UsageError(format!("there is no lane {last}: the run has {lanes}, counted from 0")))
             }
         }
+    }
+}
+
+/// By its id or its name, in any letter case.
+pub fn layer(run: &Run, name: &str) -> Result<LayerId, UsageError> {
+    let is_named = |&id: &LayerId| {
+        let info = &run.layer(id).info;
+        [&info.id, &info.name].iter().any(|own| own.eq_ignore_ascii_case(name))
+    };
+    run.layer_ids().find(is_named).ok_or_else(|| {
+        let layers = run.layers.iter().map(|layer| format!("\n{} ({})", layer.info.id, layer.info.name));
+        UsageError(format!("{} has no layer {name}. It has:{}", run.path.display(), layers.collect::<String>()))
+    })
+}
+
+pub fn within<T>(limits: RangeInclusive<T>) -> impl Fn(&str) -> Result<T, String> + Clone
+where
+    T: FromStr + PartialOrd + Clone + fmt::Display,
+{
+    move |text| {
+        let number = text.parse().ok().filter(|number| limits.contains(number));
+        number.ok_or_else(|| format!("expected a number from {} to {}", limits.start(), limits.end()))
     }
 }
 

@@ -1,11 +1,117 @@
 //! The `render` command.
 
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::bail;
+use raceway_core::query::{Period, Scope, profile};
+use raceway_core::{Layer, LayerId, Nanos, RoutineId, Run};
+use raceway_figure::{FileType, Panel, Size};
+use raceway_view::layout::Folding;
+use raceway_view::names;
+use raceway_view::palette::Palette;
+use raceway_view::scene::Colouring;
+
+use crate::options::{self, Part, UsageError};
+use crate::output;
 
 #[derive(clap::Args)]
-pub struct Arguments {}
+pub struct Arguments {
+    /// A trace, any one of its files, or its folder. Several are stacked on one time scale
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The picture to write, whose name ends in .png or .svg
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// In points. A narrower picture has larger text when it is scaled to a column
+    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = options::within(Size::WIDTHS))]
+    width: u32,
+    /// The height to fit the lanes into. A few lanes take less [default: 640, and more for several runs]
+    #[arg(long, value_name = "N", value_parser = options::within(Size::HEIGHTS))]
+    height: Option<u32>,
+    /// Pixels to a point
+    #[arg(long, value_name = "N", default_value_t = 2.0, value_parser = options::within(Size::PIXELS_PER_POINT))]
+    scale: f32,
+    /// A heading in place of the run's name. Give it once for each run
+    #[arg(long, value_name = "TEXT")]
+    title: Vec<String>,
+    /// Draw this layer or metric [default: the primary one]
+    #[arg(long, value_name = "NAME", visible_alias = "metric")]
+    layer: Option<String>,
+    /// Colour the lanes by class, not by routine
+    #[arg(long)]
+    by_class: bool,
+    /// Draw this routine in full colour, and the others paler
+    #[arg(long, value_name = "ROUTINE")]
+    highlight: Option<String>,
+    /// Draw each lane's call stack [default: if all fit and can be read]
+    #[arg(long)]
+    stacks: bool,
+    /// Draw only the innermost routine of each lane
+    #[arg(long, conflicts_with = "stacks")]
+    no_stacks: bool,
+    /// With start-up and shutdown [default: the main phase]
+    #[arg(long, conflicts_with_all = ["from", "to", "main_phase"])]
+    whole_run: bool,
+    #[command(flatten)]
+    part: Part,
+    /// What a time of 1 means in a format that does not say (Paje): s, ms, us or ns
+    #[arg(long, value_name = "UNIT", value_parser = options::time_unit)]
+    time_unit: Option<Nanos>,
+}
 
-pub fn run(_: &Arguments, _: &mut impl Write) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("render is not built yet")
+pub fn run(arguments: &Arguments, _: &mut impl Write) -> anyhow::Result<ExitCode> {
+    let Arguments { paths, output, title, .. } = arguments;
+    FileType::of(output).map_err(output::failure(output))?;
+    if !title.is_empty() && title.len() != paths.len() {
+        bail!(UsageError("give --title once for each run".into()));
+    }
+    let runs = crate::open::open_all(paths, arguments.time_unit)?;
+    let titles = if title.is_empty() { runs.iter().map(|run| names::run(&run.path)).collect() } else { title.clone() };
+    let mut palette = Palette::default();
+    let panels = runs.into_iter().zip(titles).map(|(run, title)| panel(arguments, run, title, &mut palette));
+    let panels: Vec<_> = panels.collect::<Result<_, _>>()?;
+    if let Some(name) = arguments.highlight.as_ref().filter(|_| panels.iter().all(|panel| panel.lit.is_none())) {
+        bail!(UsageError(format!("there is no routine {name} in the layer that is drawn. `summary` lists them")));
+    }
+
+    let height = arguments.height.unwrap_or(640.max(380 * panels.len() as u32));
+    let size = Size { width: arguments.width, height, pixels_per_point: arguments.scale };
+    raceway_figure::save(&panels, size, output).map_err(output::failure(output))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn panel(arguments: &Arguments, run: Run, title: String, palette: &mut Palette) -> anyhow::Result<Panel> {
+    let layer = arguments.layer.as_ref().map_or(Ok(LayerId::PRIMARY), |name| options::layer(&run, name))?;
+    let zero = if arguments.paths.len() > 1 { raceway_figure::alignment(&run) } else { run.origin() };
+    let period = match arguments.part.period_from(&run, zero)? {
+        Period::Whole if !arguments.whole_run => Period::MainPhase,
+        period => period,
+    };
+    // The window chooses its colours from the same table.
+    let ranking = profile(&run, &Scope { period: Period::MainPhase, ..Scope::whole(&run, layer) });
+    if ranking.rows.is_empty() || (layer == LayerId::PRIMARY && !run.has_routines()) {
+        bail!("{} has nothing to draw: it records no routines or activity", run.path.display());
+    }
+    let shows_stacks = (arguments.stacks || arguments.no_stacks).then_some(arguments.stacks);
+    Ok(Panel {
+        title,
+        layer,
+        shades: palette.shades(run.layer(layer), &ranking),
+        lit: arguments.highlight.as_ref().and_then(|name| routine(run.layer(layer), name)),
+        colouring: if arguments.by_class { Colouring::ByClass } else { Colouring::ByRoutine },
+        folding: Folding { shows_stacks, fits_all_lanes: !arguments.stacks, ..Default::default() },
+        range: period.range(&run),
+        lanes: arguments.part.lanes(&run)?,
+        run: Arc::new(run),
+    })
+}
+
+/// By its name in the trace, in a table or in a picture.
+fn routine(layer: &Layer, name: &str) -> Option<RoutineId> {
+    let find = |is_named: &dyn Fn(&str) -> bool| layer.routines.iter().position(|routine| is_named(&routine.name));
+    let index = find(&|own| own == name || names::full(own) == name).or_else(|| find(&|own| names::short(own) == name));
+    index.map(|index| RoutineId(index as u32))
 }
