@@ -69,7 +69,8 @@ pub fn run(arguments: &Arguments, _: &mut impl Write) -> anyhow::Result<ExitCode
         bail!(UsageError("give --title once for each run".into()));
     }
     let runs = crate::open::open_all(paths, arguments.time_unit)?;
-    let titles = if title.is_empty() { runs.iter().map(|run| names::run(&run.path)).collect() } else { title.clone() };
+    let run_paths: Vec<_> = runs.iter().map(|run| run.path.as_path()).collect();
+    let titles = if title.is_empty() { names::runs(&run_paths) } else { title.clone() };
     let mut palette = Palette::default();
     let panels = runs.into_iter().zip(titles).map(|(run, title)| panel(arguments, run, title, &mut palette));
     let panels: Vec<_> = panels.collect::<Result<_, _>>()?;

@@ -11,10 +11,10 @@ use raceway_view::scene::Colouring;
 use raceway_view::units;
 use raceway_view::utilization::other_routines;
 
+use crate::page::{Anchor, NOTE, Page, Rect};
 use crate::panel::Subject;
 use crate::rows::Rows;
 use crate::scale::Scale;
-use crate::sheet::{Anchor, NOTE, Rect, Sheet};
 
 /// Beside the longest bar, for its total.
 pub const TOTAL_WIDTH: f32 = 54.0;
@@ -37,7 +37,14 @@ impl Bars {
             None => Breakdown::of_routines(run, scope, &Options::default()),
         };
         let part = |column: Option<_>| column.map_or_else(other_routines, |id| (subject.name(id), subject.colour(id)));
-        Self { parts: columns.into_iter().map(part).collect(), lanes }
+        // Shades are by class, and the same in all panels, so that their bars can be compared part by part.
+        let mut order: Vec<_> = (0..columns.len()).collect();
+        order.sort_by_key(|&index| columns[index].map(|id| subject.panel.shades[id.index()]).ok_or(()));
+        let in_order = |(lane, values): (_, Vec<f64>)| (lane, order.iter().map(|&index| values[index]).collect());
+        Self {
+            parts: order.iter().map(|&index| part(columns[index])).collect(),
+            lanes: lanes.into_iter().map(in_order).collect(),
+        }
     }
 
     fn by_class(subject: &Subject) -> Self {
@@ -64,7 +71,7 @@ impl Bars {
         (0..self.parts.len()).map(|part| sum(part) / (end - first) as f64).collect()
     }
 
-    pub fn draw(&self, sheet: &mut Sheet, unit: Unit, rows: &Rows, scale: &Scale, top: f32) {
+    pub fn draw(&self, page: &mut Page, unit: Unit, rows: &Rows, scale: &Scale, top: f32) {
         let mut rects = vec![Vec::new(); self.parts.len()];
         for row in rows.0.iter().filter(|row| !matches!(row.kind, RowKind::Group { is_collapsed: false, .. })) {
             let extent = row.extent_at(0);
@@ -79,11 +86,11 @@ impl Bars {
                 length += value.max(0.0);
             }
             if is_tall {
-                let room = Rect::new(scale.x_after(length) + 5.0..sheet.width, down);
-                sheet.write(&units::value(unit, length), room, Anchor::Start, NOTE);
+                let room = Rect::new(scale.x_after(length) + 5.0..page.width, down);
+                page.write(&units::value(unit, length), room, Anchor::Start, NOTE);
             }
         }
-        rects.into_iter().zip(&self.parts).for_each(|(rects, (_, colour))| sheet.fill(rects, *colour));
+        rects.into_iter().zip(&self.parts).for_each(|(rects, (_, colour))| page.fill(rects, *colour));
     }
 }
 

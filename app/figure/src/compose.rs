@@ -7,10 +7,10 @@ use raceway_view::axis::Axis;
 
 use crate::bars::{self, Bars};
 use crate::legend::Legend;
+use crate::page::{Anchor, NOTE, Page, Rect, TITLE};
 use crate::panel::{Panel, Subject, alignment};
 use crate::rows::Rows;
 use crate::scale::{AXIS_HEIGHT, Scale};
-use crate::sheet::{Anchor, NOTE, Rect, Sheet, TITLE};
 use crate::strips::Strips;
 use crate::{Size, utilization};
 
@@ -25,9 +25,9 @@ const LEAST_LANE_ROOM: f32 = 48.0;
 /// What call stacks may add to a figure's height.
 const MOST_GROWTH: f32 = 4000.0;
 
-pub fn sheet(panels: &[Panel], size: Size) -> Sheet {
-    let mut sheet = Sheet::new(size.width as f32);
-    let inside = MARGIN..sheet.width - MARGIN;
+pub fn page(panels: &[Panel], size: Size) -> Page {
+    let mut page = Page::new(size.width as f32);
+    let inside = MARGIN..page.width - MARGIN;
     let with_bars = |panel| {
         let subject = Subject::new(panel);
         let bars = (!subject.layer().has_timeline()).then(|| Bars::new(&subject));
@@ -37,15 +37,15 @@ pub fn sheet(panels: &[Panel], size: Size) -> Sheet {
     let legend = Legend::of_lanes(&subjects);
 
     let count = panels.len().max(1) as f32;
-    let room = (size.height as f32 - 2.0 * MARGIN - legend.height(&sheet, &inside)) / count;
+    let room = (size.height as f32 - 2.0 * MARGIN - legend.height(&page, &inside)) / count;
     let rows_of = |(subject, bars): &(Subject, Option<Bars>)| {
         let charts = if bars.is_none() { utilization::height(subject, room) } else { 0.0 };
         let left = (room - TITLE_HEIGHT - charts - AXIS_GAP - AXIS_HEIGHT - PANEL_GAP).floor().max(LEAST_LANE_ROOM);
         Rows::new(subject, left, left + MOST_GROWTH / count)
     };
     let rows: Vec<_> = subjects.iter().map(rows_of).collect();
-    let names = rows.iter().zip(&subjects).map(|(rows, (subject, _))| rows.widest_name(&sheet, subject));
-    let gutter_width = names.fold(0.0, f32::max).min(sheet.width * 0.25).max(NARROWEST_GUTTER).ceil();
+    let names = rows.iter().zip(&subjects).map(|(rows, (subject, _))| rows.widest_name(&page, subject));
+    let gutter_width = names.fold(0.0, f32::max).min(page.width * 0.25).max(NARROWEST_GUTTER).ceil();
 
     let figure = Figure {
         subjects: &subjects,
@@ -54,19 +54,19 @@ pub fn sheet(panels: &[Panel], size: Size) -> Sheet {
         room,
         pixels_per_point: size.pixels_per_point,
     };
-    sheet.add_row(MARGIN / 2.0);
+    page.add_row(MARGIN / 2.0);
     for ((subject, bars), rows) in subjects.iter().zip(&rows) {
-        figure.add_title(&mut sheet, subject);
+        figure.add_title(&mut page, subject);
         match bars {
             _ if rows.0.is_empty() => {}
-            Some(bars) => figure.add_bars(&mut sheet, subject, bars, rows),
-            None => figure.add_timeline(&mut sheet, subject, rows),
+            Some(bars) => figure.add_bars(&mut page, subject, bars, rows),
+            None => figure.add_timeline(&mut page, subject, rows),
         }
-        sheet.add_row(PANEL_GAP);
+        page.add_row(PANEL_GAP);
     }
-    legend.add(&mut sheet, inside);
-    sheet.add_row(MARGIN / 2.0);
-    sheet
+    legend.add(&mut page, inside);
+    page.add_row(MARGIN / 2.0);
+    page
 }
 
 struct Figure<'a> {
@@ -92,20 +92,19 @@ impl Figure<'_> {
         if self.is_aligned() { alignment(subject.run()) } else { subject.run().origin() }
     }
 
-    fn add_title(&self, sheet: &mut Sheet, subject: &Subject) {
+    fn add_title(&self, page: &mut Page, subject: &Subject) {
         let (title, caption) = (&subject.panel.title, subject.caption(!self.is_aligned()));
-        let mut down = sheet.add_row(TITLE_HEIGHT);
+        let mut down = page.add_row(TITLE_HEIGHT);
         let inside = self.gutter.start..self.across.end;
-        sheet.write(title, Rect::new(inside.clone(), down.clone()), Anchor::Start, TITLE);
+        page.write(title, Rect::new(inside.clone(), down.clone()), Anchor::Start, TITLE);
         let mut anchor = Anchor::End;
-        if inside.start + sheet.width_of(title, TITLE) + 2.0 * GUTTER_GAP + sheet.width_of(&caption, NOTE) > inside.end
-        {
-            (down, anchor) = (sheet.add_row(NOTE.size + 7.0), Anchor::Start);
+        if inside.start + page.width_of(title, TITLE) + 2.0 * GUTTER_GAP + page.width_of(&caption, NOTE) > inside.end {
+            (down, anchor) = (page.add_row(NOTE.size + 7.0), Anchor::Start);
         }
-        sheet.write(&caption, Rect::new(inside, down), anchor, NOTE);
+        page.write(&caption, Rect::new(inside, down), anchor, NOTE);
     }
 
-    fn add_timeline(&self, sheet: &mut Sheet, subject: &Subject, rows: &Rows) {
+    fn add_timeline(&self, page: &mut Page, subject: &Subject, rows: &Rows) {
         let zero = self.zero(subject);
         let on_own_clock = |other: &Subject| {
             let [start, end] = [other.range().start, other.range().end].map(|time| time - self.zero(other));
@@ -115,15 +114,15 @@ impl Figure<'_> {
         let scale = Scale { range, across: self.across.clone() };
         // These come first: they index all lanes in parallel, and the charts use that index.
         let strips = Strips::new(subject, rows, &scale, self.pixels_per_point);
-        utilization::add(sheet, subject, &scale, self.gutter.clone(), self.room);
-        let down = sheet.add_row(rows.height());
-        strips.draw(sheet, subject, &scale, down.clone());
+        utilization::add(page, subject, &scale, self.gutter.clone(), self.room);
+        let down = page.add_row(rows.height());
+        strips.draw(page, subject, &scale, down.clone());
         let title = if self.is_aligned() { "Aligned time" } else { "Time" };
-        self.name_lanes(sheet, subject, rows, down);
-        scale.add_axis(sheet, Axis::new(range, zero, scale.most_ticks()), title, self.gutter.clone());
+        self.name_lanes(page, subject, rows, down);
+        scale.add_axis(page, Axis::new(range, zero, scale.most_ticks()), title, self.gutter.clone());
     }
 
-    fn add_bars(&self, sheet: &mut Sheet, subject: &Subject, bars: &Bars, rows: &Rows) {
+    fn add_bars(&self, page: &mut Page, subject: &Subject, bars: &Bars, rows: &Rows) {
         let (layer, unit) = (subject.layer(), subject.layer().unit);
         let longest = self.subjects.iter().filter_map(|(other, bars)| {
             let is_alike =
@@ -132,15 +131,15 @@ impl Figure<'_> {
         });
         let range = TimeRange::new(0, longest.fold(1.0, f64::max).ceil() as i64);
         let scale = Scale { range, across: self.across.start..self.across.end - bars::TOTAL_WIDTH };
-        let down = sheet.add_row(rows.height());
-        bars.draw(sheet, unit, rows, &scale, down.start);
-        self.name_lanes(sheet, subject, rows, down);
+        let down = page.add_row(rows.height());
+        bars.draw(page, unit, rows, &scale, down.start);
+        self.name_lanes(page, subject, rows, down);
         let title = if unit == Unit::Nanoseconds { "Exclusive time" } else { "Exclusive count" };
-        scale.add_axis(sheet, bars::axis(unit, &scale), title, self.gutter.clone());
+        scale.add_axis(page, bars::axis(unit, &scale), title, self.gutter.clone());
     }
 
-    fn name_lanes(&self, sheet: &mut Sheet, subject: &Subject, rows: &Rows, down: Range<f32>) {
-        rows.name(sheet, subject, self.gutter.clone(), &Rect::new(self.across.clone(), down));
-        sheet.add_row(AXIS_GAP);
+    fn name_lanes(&self, page: &mut Page, subject: &Subject, rows: &Rows, down: Range<f32>) {
+        rows.name(page, subject, self.gutter.clone(), &Rect::new(self.across.clone(), down));
+        page.add_row(AXIS_GAP);
     }
 }

@@ -7,7 +7,7 @@ use skrifa::outline::{DrawSettings, OutlinePen};
 use skrifa::{FontRef, GlyphId, MetadataProvider};
 
 /// A text is left out rather than cut to fewer characters than this.
-const SHORTEST_CUT: usize = 3;
+const SHORTEST_CUT: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Weight {

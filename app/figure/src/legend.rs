@@ -1,6 +1,6 @@
 //! What the colours mean.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 use raceway_core::{Class, RoutineId};
@@ -10,14 +10,14 @@ use raceway_view::utilization::other_routines;
 use raceway_view::{names, units};
 
 use crate::bars::Bars;
+use crate::page::{Anchor, LABEL, LINE_HEIGHT, NOTE, PAPER, Page, Rect, WEAK_INK};
 use crate::panel::Subject;
-use crate::sheet::{Anchor, LABEL, LINE_HEIGHT, NOTE, PAPER, Rect, Sheet, WEAK_INK};
 
 /// More than this cannot be told apart by colour.
 const MOST_ROUTINES: usize = 16;
 /// A smaller routine cannot be found on a timeline.
 const LEAST_SHARE: f64 = 0.001;
-const LONGEST_NAME: usize = 40;
+const LONGEST_NAME: usize = 48;
 const SWATCH: f32 = 10.0;
 const SWATCH_ROOM: f32 = SWATCH + 5.0;
 const SPACING: f32 = 14.0;
@@ -59,12 +59,16 @@ impl Legend {
         let count = on_timelines.len();
         let mut largest: Vec<_> = on_timelines.into_iter().filter(|(_, (share, ..))| *share >= LEAST_SHARE).collect();
         largest.sort_by(|(one_key, one), (other_key, other)| other.0.total_cmp(&one.0).then(one_key.cmp(other_key)));
+        // A class has only so many shades, and each is named after its largest routine.
+        let mut shades = HashSet::new();
+        largest.retain(|(_, (_, subject, routine))| shades.insert(subject.panel.shades[routine.index()]));
         largest.truncate(MOST_ROUTINES);
         largest.sort_by_key(|&((class, _), _)| class);
         entries.extend(largest.iter().map(|&(_, (_, subject, id))| (subject.name(id), Some(subject.colour(id)))));
         entries.extend(Self::of_classes(classes).0);
         if count > largest.len() {
-            entries.push((format!("and {}", units::counted(count - largest.len(), "smaller routine")), None));
+            let rest = units::counted(count - largest.len(), "smaller routine");
+            entries.push((format!("and {rest} in such colours"), None));
         }
 
         let mut unique = Vec::new();
@@ -78,10 +82,10 @@ impl Legend {
     }
 
     /// Each entry's line and horizontal extent.
-    fn places(&self, sheet: &Sheet, across: &Range<f32>) -> Vec<(usize, Range<f32>)> {
+    fn places(&self, page: &Page, across: &Range<f32>) -> Vec<(usize, Range<f32>)> {
         let (mut line, mut x) = (0, across.start);
         let place = |(name, colour): &(String, Option<Colour>)| {
-            let width = sheet.width_of(name, LABEL) + colour.map_or(0.0, |_| SWATCH_ROOM);
+            let width = page.width_of(name, LABEL) + colour.map_or(0.0, |_| SWATCH_ROOM);
             if x + width > across.end && x > across.start {
                 (line, x) = (line + 1, across.start);
             }
@@ -92,28 +96,28 @@ impl Legend {
         self.0.iter().map(place).collect()
     }
 
-    pub fn height(&self, sheet: &Sheet, across: &Range<f32>) -> f32 {
-        self.places(sheet, across).last().map_or(0.0, |(line, _)| (line + 1) as f32 * LINE_HEIGHT)
+    pub fn height(&self, page: &Page, across: &Range<f32>) -> f32 {
+        self.places(page, across).last().map_or(0.0, |(line, _)| (line + 1) as f32 * LINE_HEIGHT)
     }
 
-    /// Adds it to the bottom of the sheet.
-    pub fn add(&self, sheet: &mut Sheet, across: Range<f32>) {
-        let top = sheet.add_row(self.height(sheet, &across)).start;
-        for ((name, colour), (line, extent)) in self.0.iter().zip(self.places(sheet, &across)) {
+    /// Adds it to the bottom of the page.
+    pub fn add(&self, page: &mut Page, across: Range<f32>) {
+        let top = page.add_row(self.height(page, &across)).start;
+        for ((name, colour), (line, extent)) in self.0.iter().zip(self.places(page, &across)) {
             let room = Rect::new(extent, top + line as f32 * LINE_HEIGHT..top + (line + 1) as f32 * LINE_HEIGHT);
             let Some(colour) = *colour else {
-                sheet.write(name, room, Anchor::Start, NOTE);
+                page.write(name, room, Anchor::Start, NOTE);
                 continue;
             };
             let (x, y) = (room.across.start, room.middle() - SWATCH / 2.0);
             let swatch = |inset: f32| [Rect::new(x + inset..x + SWATCH - inset, y + inset..y + SWATCH - inset)];
             if colour.opacity() > 0.0 {
-                sheet.fill(swatch(0.0), colour);
+                page.fill(swatch(0.0), colour);
             } else {
-                sheet.fill(swatch(0.0), WEAK_INK);
-                sheet.fill(swatch(1.0), PAPER);
+                page.fill(swatch(0.0), WEAK_INK);
+                page.fill(swatch(1.0), PAPER);
             }
-            sheet.write(name, Rect::new(x + SWATCH_ROOM..room.across.end, room.down), Anchor::Start, LABEL);
+            page.write(name, Rect::new(x + SWATCH_ROOM..room.across.end, room.down), Anchor::Start, LABEL);
         }
     }
 }

@@ -1,17 +1,17 @@
 //! Draws runs as SVG or PNG, from the same shapes as the window, with no display and no GUI library.
 //!
-//! [`Panel`]s are laid out as a sheet of plain shapes, which either format then writes. The number of shapes follows
+//! [`Panel`]s are laid out as a page of plain shapes, which either format then writes. The number of shapes follows
 //! the figure's size, not the runs'.
 
 mod bars;
 mod compose;
 mod font;
 mod legend;
+mod page;
 mod panel;
 mod raster;
 mod rows;
 mod scale;
-mod sheet;
 mod strips;
 mod svg;
 mod utilization;
@@ -68,13 +68,13 @@ impl FileType {
 
 /// The panels one under another. Several are on one time scale, each counted from its run's [`alignment`].
 pub fn svg(panels: &[Panel], size: Size) -> String {
-    svg::write(&compose::sheet(panels, size.limited()))
+    svg::write(&compose::page(panels, size.limited()))
 }
 
 /// The same picture as [`svg`].
 pub fn png(panels: &[Panel], size: Size) -> Vec<u8> {
     let size = size.limited();
-    raster::write(&compose::sheet(panels, size), size.pixels_per_point)
+    raster::write(&compose::page(panels, size), size.pixels_per_point)
 }
 
 /// Writes the [`FileType`] that `path` names, through a temporary file, and never over a file of the panels' runs.

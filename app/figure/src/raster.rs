@@ -1,19 +1,19 @@
-//! A sheet as PNG.
+//! A page as PNG.
 
 use skrifa::outline::OutlinePen;
 use tiny_skia::{Color, FillRule, Paint, PathBuilder, Pixmap, Transform};
 
-use crate::sheet::{Image, Rect, Shape, Sheet, on_paper};
+use crate::page::{Image, Page, Rect, Shape, on_paper};
 
 /// Of a screen, at 96 to the inch.
 const POINTS_PER_METRE: f32 = 96.0 / 0.0254;
 
-pub fn write(sheet: &Sheet, pixels_per_point: f32) -> Vec<u8> {
-    let [width, height] = [sheet.width, sheet.height].map(|points| (points * pixels_per_point).round() as u32);
-    let mut pixmap = Pixmap::new(width, height).expect("a sheet has margins, and limits");
+pub fn write(page: &Page, pixels_per_point: f32) -> Vec<u8> {
+    let [width, height] = [page.width, page.height].map(|points| (points * pixels_per_point).round() as u32);
+    let mut pixmap = Pixmap::new(width, height).expect("a page has margins, and limits");
     pixmap.fill(Color::WHITE);
     let mut canvas = Canvas { pixmap, pixels_per_point };
-    for shape in &sheet.shapes {
+    for shape in &page.shapes {
         match shape {
             Shape::Rects(rects, colour) => rects.iter().for_each(|rect| canvas.fill(rect, |_, _| *colour)),
             Shape::Image(rect, image) => canvas.fill(rect, |across, down| {
@@ -21,10 +21,10 @@ pub fn write(sheet: &Sheet, pixels_per_point: f32) -> Vec<u8> {
                     [(down * image.height() as f32) as usize * image.width + (across * image.width as f32) as usize]
             }),
             Shape::Text { text, x, baseline, anchor, style } => {
-                let mut x = x - sheet.width_of(text, *style) * anchor.share();
-                for (glyph, advance) in sheet.font.glyphs(text, style.weight) {
+                let mut x = x - page.width_of(text, *style) * anchor.share();
+                for (glyph, advance) in page.font.glyphs(text, style.weight) {
                     let mut pen = Pen(PathBuilder::new());
-                    sheet.font.trace(glyph, style.weight, style.size * pixels_per_point, &mut pen);
+                    page.font.trace(glyph, style.weight, style.size * pixels_per_point, &mut pen);
                     canvas.fill_glyph(pen, x, *baseline, on_paper(style.colour));
                     x += advance * style.size;
                 }

@@ -5,8 +5,8 @@ use std::ops::Range;
 use raceway_core::query::LaneSet;
 use raceway_view::layout::{Folding, Layout, Row, RowKind};
 
+use crate::page::{Anchor, HEADING, LABEL, LINE_HEIGHT, Page, RULE, Rect, Style, WEAK_INK};
 use crate::panel::Subject;
-use crate::sheet::{Anchor, HEADING, LABEL, LINE_HEIGHT, RULE, Rect, Sheet, Style, WEAK_INK};
 
 const INDENT: f32 = 10.0;
 
@@ -63,14 +63,14 @@ impl Rows {
         self.0.iter().filter(has_room).map(move |row| (row, style(row)))
     }
 
-    pub fn widest_name(&self, sheet: &Sheet, subject: &Subject) -> f32 {
+    pub fn widest_name(&self, page: &Page, subject: &Subject) -> f32 {
         let width =
-            |(row, style): (&Row, _)| row.indent as f32 * INDENT + sheet.width_of(&row.label(subject.run()), style);
+            |(row, style): (&Row, _)| row.indent as f32 * INDENT + page.width_of(&row.label(subject.run()), style);
         self.named().map(width).fold(0.0, f32::max)
     }
 
     /// Writes the names in `gutter`, beside the lanes' `area`.
-    pub fn name(&self, sheet: &mut Sheet, subject: &Subject, gutter: Range<f32>, area: &Rect) {
+    pub fn name(&self, page: &mut Page, subject: &Subject, gutter: Range<f32>, area: &Rect) {
         let (mut ticks, mut rules) = (Vec::new(), Vec::new());
         for (row, style) in self.named() {
             let top = area.down.start + row.top as f32;
@@ -89,9 +89,9 @@ impl Rows {
             let is_heading = matches!(row.kind, RowKind::Group { is_collapsed: false, .. });
             let across =
                 gutter.start + row.indent as f32 * INDENT..if is_heading { area.across.end } else { gutter.end };
-            sheet.write(&row.label(subject.run()), Rect::new(across, top..top + height), Anchor::Start, style);
+            page.write(&row.label(subject.run()), Rect::new(across, top..top + height), Anchor::Start, style);
         }
-        sheet.fill(ticks, WEAK_INK);
-        sheet.fill(rules, RULE);
+        page.fill(ticks, WEAK_INK);
+        page.fill(rules, RULE);
     }
 }

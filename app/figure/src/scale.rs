@@ -1,4 +1,4 @@
-//! A time scale at its place on the sheet, and the axis under a panel.
+//! A time scale at its place on the page, and the axis under a panel.
 
 use std::ops::Range;
 
@@ -6,7 +6,7 @@ use raceway_core::query::Buckets;
 use raceway_core::{Nanos, TimeRange};
 use raceway_view::axis::Axis;
 
-use crate::sheet::{Anchor, LINE_HEIGHT, NOTE, Rect, Sheet, WEAK_INK};
+use crate::page::{Anchor, LINE_HEIGHT, NOTE, Page, Rect, WEAK_INK};
 
 pub const AXIS_HEIGHT: f32 = TICK_LENGTH + LINE_HEIGHT;
 const TICK_LENGTH: f32 = 5.0;
@@ -54,23 +54,23 @@ impl Scale {
         (self.width() / POINTS_PER_TICK) as usize
     }
 
-    /// Adds the axis to the bottom of the sheet. Its base, or else `title`, stands in the `gutter`.
-    pub fn add_axis(&self, sheet: &mut Sheet, axis: Axis, title: &str, gutter: Range<f32>) {
-        let row = sheet.add_row(AXIS_HEIGHT);
+    /// Adds the axis to the bottom of the page. Its base, or else `title`, stands in the `gutter`.
+    pub fn add_axis(&self, page: &mut Page, axis: Axis, title: &str, gutter: Range<f32>) {
+        let row = page.add_row(AXIS_HEIGHT);
         let labels = row.start + TICK_LENGTH..row.end;
         let mut lines = vec![Rect::new(self.across.clone(), row.start..row.start + 1.0)];
         let mut free_from = 0.0;
         for (time, label) in axis.ticks {
             let x = self.x(time).round().min(self.across.end - 1.0);
             lines.push(Rect::new(x..x + 1.0, row.start..labels.start));
-            let width = sheet.width_of(&label, NOTE);
-            let left = (x + 0.5 - width / 2.0).min(sheet.width - width - 2.0).max(gutter.end + 4.0);
+            let width = page.width_of(&label, NOTE);
+            let left = (x + 0.5 - width / 2.0).min(page.width - width - 2.0).max(gutter.end + 4.0);
             if left >= free_from {
-                sheet.write(&label, Rect::new(left..left + width, labels.clone()), Anchor::Middle, NOTE);
+                page.write(&label, Rect::new(left..left + width, labels.clone()), Anchor::Middle, NOTE);
                 free_from = left + width + 6.0;
             }
         }
-        sheet.fill(lines, WEAK_INK);
-        sheet.write(axis.base.as_deref().unwrap_or(title), Rect::new(gutter, labels), Anchor::Start, NOTE);
+        page.fill(lines, WEAK_INK);
+        page.write(axis.base.as_deref().unwrap_or(title), Rect::new(gutter, labels), Anchor::Start, NOTE);
     }
 }

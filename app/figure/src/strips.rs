@@ -8,10 +8,10 @@ use raceway_view::layout::RowKind;
 use raceway_view::palette::Colour;
 use raceway_view::picture::{self, PictureRequest, StripPicture};
 
+use crate::page::{Anchor, Image, LABEL, PAPER, Page, Rect, Shape, Style, WEAK_INK, on_paper};
 use crate::panel::Subject;
 use crate::rows::Rows;
 use crate::scale::Scale;
-use crate::sheet::{Anchor, Image, LABEL, PAPER, Rect, Shape, Sheet, Style, WEAK_INK, on_paper};
 
 const LEAST_BOX_WIDTH: f32 = 3.0;
 const LEAST_BOX_HEIGHT: f64 = 6.0;
@@ -33,7 +33,7 @@ impl Strips {
         let request = PictureRequest {
             strips: strips.into_iter().zip(heights).collect(),
             // A bucket narrower than a pixel could fall between two, and take a lit call with it.
-            buckets: scale.buckets(subject.range(), if is_thin { 1.0 } else { 1.0 / pixels_per_point }),
+            buckets: scale.buckets(subject.range(), 1.0),
             least_box_ns: (!is_thin).then(|| scale.nanos(LEAST_BOX_WIDTH)),
             colouring: subject.panel.colouring,
         };
@@ -41,10 +41,10 @@ impl Strips {
         Self { request, pictures, pixels_per_point }
     }
 
-    pub fn draw(&self, sheet: &mut Sheet, subject: &Subject, scale: &Scale, down: Range<f32>) {
+    pub fn draw(&self, page: &mut Page, subject: &Subject, scale: &Scale, down: Range<f32>) {
         let across = scale.span(subject.range());
         let area = Rect::new(across.start.round()..across.end.round().max(across.start.round() + 1.0), down);
-        sheet.shapes.push(Shape::Image(area.clone(), self.image(subject, scale, &area)));
+        page.shapes.push(Shape::Image(area.clone(), self.image(subject, scale, &area)));
 
         let mut boxes = BTreeMap::<RoutineId, Vec<Rect>>::new();
         for (picture, extent) in &self.pictures {
@@ -56,7 +56,7 @@ impl Strips {
         }
         // Unrecorded time has the lowest id, and lies over the calls that are open during it.
         for (&routine, rects) in boxes.iter().rev() {
-            draw_boxes(sheet, rects, &subject.name(routine), subject.colour(routine));
+            draw_boxes(page, rects, &subject.name(routine), subject.colour(routine));
         }
     }
 
@@ -87,10 +87,10 @@ impl Strips {
     }
 }
 
-fn draw_boxes(sheet: &mut Sheet, rects: &[Rect], name: &str, colour: Colour) {
-    sheet.fill(rects.iter().cloned(), colour);
+fn draw_boxes(page: &mut Page, rects: &[Rect], name: &str, colour: Colour) {
+    page.fill(rects.iter().cloned(), colour);
     let edge = |rect: &Rect| Rect::new(rect.across.start..rect.across.start + EDGE_WIDTH, rect.down.clone());
-    sheet.fill(rects.iter().filter(|rect| rect.width() >= LEAST_BOX_WIDTH).map(edge), colour.faded(0.3));
+    page.fill(rects.iter().filter(|rect| rect.width() >= LEAST_BOX_WIDTH).map(edge), colour.faded(0.3));
     let ink = match colour {
         _ if colour.opacity() < 1.0 => WEAK_INK,
         _ if colour.is_light() => LABEL.colour,
@@ -99,6 +99,6 @@ fn draw_boxes(sheet: &mut Sheet, rects: &[Rect], name: &str, colour: Colour) {
     let style = Style { size: 10.5, colour: ink, ..LABEL };
     for Rect { across, down } in rects.iter().filter(|rect| rect.height() >= style.size + 1.0) {
         let room = Rect::new(across.start + LABEL_PADDING..across.end - LABEL_PADDING, down.clone());
-        sheet.write(name, room, Anchor::Middle, style);
+        page.write(name, room, Anchor::Middle, style);
     }
 }

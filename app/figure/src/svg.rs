@@ -1,21 +1,21 @@
-//! A sheet as SVG. Text stays text, so that it can be searched and edited.
+//! A page as SVG. Text stays text, so that it can be searched and edited.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+use crate::page::{Anchor, Page, Rect, Shape, on_paper};
 use crate::raster;
-use crate::sheet::{Anchor, Rect, Shape, Sheet, on_paper};
 
 /// Texts are measured in the first. The next are narrower, so they fit too.
 const FONTS: &str = "Inter, Helvetica, Arial, 'Liberation Sans', sans-serif";
 
-pub fn write(sheet: &Sheet) -> String {
-    let Sheet { width, height, .. } = sheet;
+pub fn write(page: &Page) -> String {
+    let Page { width, height, .. } = page;
     let mut svg = format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" xmlns:xlink=\"http://www.w3.org/1999/xlink\" width=\"{width}\" \
          height=\"{height}\" viewBox=\"0 0 {width} {height}\" font-family=\"{FONTS}\" xml:space=\"preserve\">\n\
          <rect width=\"{width}\" height=\"{height}\" fill=\"#fff\"/>\n"
     );
-    svg.extend(sheet.shapes.iter().map(element));
+    svg.extend(page.shapes.iter().map(element));
     svg + "</svg>\n"
 }
 

@@ -8,9 +8,9 @@ use raceway_view::scene::Scene;
 use raceway_view::utilization::Stack;
 
 use crate::legend::Legend;
+use crate::page::{Anchor, HEADING, LABEL, LINE_HEIGHT, NOTE, Page, RULE, Rect};
 use crate::panel::Subject;
 use crate::scale::Scale;
-use crate::sheet::{Anchor, HEADING, LABEL, LINE_HEIGHT, NOTE, RULE, Rect, Sheet};
 
 const LEAST_BAR_WIDTH: f32 = 1.5;
 const CHART_GAP: f32 = 12.0;
@@ -29,7 +29,7 @@ pub fn height(subject: &Subject, room: f32) -> f32 {
     LINE_HEIGHT + 4.0 + kinds(subject).len() as f32 * (chart_height(subject, room) + CHART_GAP)
 }
 
-pub fn add(sheet: &mut Sheet, subject: &Subject, scale: &Scale, gutter: Range<f32>, room: f32) {
+pub fn add(page: &mut Page, subject: &Subject, scale: &Scale, gutter: Range<f32>, room: f32) {
     let (run, range) = (subject.run(), subject.range());
     let primary = (subject.panel.layer != LayerId::PRIMARY).then(|| {
         let shades: Vec<_> =
@@ -47,30 +47,30 @@ pub fn add(sheet: &mut Sheet, subject: &Subject, scale: &Scale, gutter: Range<f3
 
     let is_present =
         |class: &Class| stacks.iter().flat_map(|(_, stack)| &stack.bands).any(|band| band.name == class.name());
-    let title = sheet.height..sheet.height + LINE_HEIGHT;
-    sheet.write("Utilization", Rect::new(gutter.clone(), title), Anchor::Start, HEADING);
-    Legend::of_classes(Class::ALL.into_iter().filter(is_present)).add(sheet, scale.across.clone());
-    sheet.add_row(4.0);
+    let title = page.height..page.height + LINE_HEIGHT;
+    page.write("Utilization", Rect::new(gutter.clone(), title), Anchor::Start, HEADING);
+    Legend::of_classes(Class::ALL.into_iter().filter(is_present)).add(page, scale.across.clone());
+    page.add_row(4.0);
 
     for (kind, stack) in &stacks {
-        let chart = Rect::new(scale.span(range), sheet.add_row(chart_height(subject, room)));
+        let chart = Rect::new(scale.span(range), page.add_row(chart_height(subject, room)));
         let y = |share: f32| chart.down.end - share.min(1.0) * chart.height();
         for share in [0.0, 0.5, 1.0].into_iter().filter(|&share| share != 0.5 || chart.height() >= 48.0) {
-            sheet.fill([Rect::new(scale.across.clone(), y(share).round()..y(share).round() + 0.5)], RULE);
+            page.fill([Rect::new(scale.across.clone(), y(share).round()..y(share).round() + 0.5)], RULE);
             let place = Rect::new(gutter.clone(), y(share * 0.9 + 0.05)..y(share * 0.9 + 0.05));
-            sheet.write(&format!("{}%", share * 100.0), place, Anchor::End, NOTE);
+            page.write(&format!("{}%", share * 100.0), place, Anchor::End, NOTE);
         }
         if run.lane_kinds().len() > 1 {
-            let across = gutter.start..gutter.end - sheet.width_of("50% ", NOTE);
-            sheet.write(kind.name(), Rect::new(across, chart.down.clone()), Anchor::Start, LABEL);
+            let across = gutter.start..gutter.end - page.width_of("50% ", NOTE);
+            page.write(kind.name(), Rect::new(across, chart.down.clone()), Anchor::Start, LABEL);
         }
         let blocks: Vec<_> = stack.blocks().collect();
         for band in &stack.bands {
             let blocks = blocks.iter().filter(|block| block.colour == band.colour);
             let rects =
                 blocks.map(|b| Rect::new(scale.span(b.range.clipped(range)), y(b.shares.end)..y(b.shares.start)));
-            sheet.fill(rects, band.colour);
+            page.fill(rects, band.colour);
         }
-        sheet.add_row(CHART_GAP);
+        page.add_row(CHART_GAP);
     }
 }

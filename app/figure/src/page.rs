@@ -91,7 +91,7 @@ pub enum Shape {
     },
 }
 
-pub struct Sheet {
+pub struct Page {
     pub width: f32,
     pub height: f32,
     /// Later ones lie over earlier ones.
@@ -105,12 +105,12 @@ pub fn on_paper(colour: Colour) -> [u8; 3] {
     [red, green, blue]
 }
 
-impl Sheet {
+impl Page {
     pub fn new(width: f32) -> Self {
         Self { width, height: 0.0, shapes: Vec::new(), font: Font::new() }
     }
 
-    /// Makes the sheet taller, and returns the new part.
+    /// Makes the page taller, and returns the new part.
     pub fn add_row(&mut self, height: f32) -> Range<f32> {
         self.height += height;
         self.height - height..self.height
