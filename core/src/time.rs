@@ -47,6 +47,10 @@ impl TimeRange {
         Self { end: self.end + Nanos::from(self.end == whole.end), ..self }
     }
 
+    pub fn shifted(self, by: Nanos) -> Self {
+        Self { start: self.start.saturating_add(by), end: self.end.saturating_add(by) }
+    }
+
     pub fn union(self, other: Self) -> Self {
         Self { start: self.start.min(other.start), end: self.end.max(other.end) }
     }

@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::Arc;
 
+use raceway_core::query::LaneSet;
 use raceway_core::{GroupId, LaneId, Layer, Run};
 
 use crate::names;
@@ -28,11 +30,15 @@ pub struct Folding {
     /// The lanes for which the opposite holds.
     pub exceptions: HashSet<LaneId>,
     pub collapsed: HashSet<GroupId>,
+    pub hidden: LaneSet,
+    /// These lanes in this order, without their groups. `None` is the tree of all lanes.
+    pub listed: Option<Arc<[LaneId]>>,
 }
 
 impl Default for Folding {
     fn default() -> Self {
-        Self { fits_all_lanes: true, shows_stacks: None, exceptions: HashSet::new(), collapsed: HashSet::new() }
+        let (shows_stacks, exceptions, collapsed, hidden, listed) = Default::default();
+        Self { fits_all_lanes: true, shows_stacks, exceptions, collapsed, hidden, listed }
     }
 }
 
@@ -59,6 +65,11 @@ pub struct Row {
 impl Row {
     pub fn first_lane(&self) -> LaneId {
         LaneId(self.lanes.start)
+    }
+
+    /// Whether it only names the rows under it.
+    pub fn is_heading(&self) -> bool {
+        matches!(self.kind, RowKind::Group { is_collapsed: false, .. })
     }
 
     pub fn label(&self, run: &Run) -> String {
@@ -91,7 +102,7 @@ impl Row {
     /// The strips that reach into `visible`, each with its vertical extent.
     pub fn strips(&self, visible: &Range<f64>) -> Vec<(Strip, Range<f64>)> {
         match self.kind {
-            RowKind::Group { is_collapsed: false, .. } => Vec::new(),
+            _ if self.is_heading() => Vec::new(),
             RowKind::Lane { depth, is_expanded: true } => {
                 let (top, height) = (self.extent_at(0).start, self.extent_at(1).start - self.extent_at(0).start);
                 let depth_at = |y: f64| ((y - top) / height).clamp(0.0, depth.into());
@@ -110,16 +121,23 @@ pub struct Layout {
     pub shows_stacks: bool,
     /// Whether any lane has a stack to show.
     pub has_stacks: bool,
-    /// Whether the lanes need scrolling or squeezing.
+    /// Whether the lanes do not fit, and can be squeezed into a heat map.
     pub is_crowded: bool,
 }
 
 impl Layout {
     pub fn new(run: &Run, layer: &Layer, folding: &Folding, height: f64) -> Self {
-        let mut rows = tree(run, layer, &folding.collapsed);
+        let mut rows = match &folding.listed {
+            Some(lanes) => lanes.iter().map(|&lane| lane_row(layer, lane, 0)).collect(),
+            None => tree(run, layer, &folding.collapsed),
+        };
+        rows.retain(|row| {
+            folding.hidden.is_empty() || row.lanes.clone().any(|lane| !folding.hidden.contains(LaneId(lane)))
+        });
         let has_stacks = rows.iter().any(|row| matches!(row.kind, RowKind::Lane { depth: 2.., .. }));
         let least_height = |rows: &[Row]| rows.iter().map(|row| row_height(row.kind, 1.0)).sum::<f64>();
-        let is_crowded = least_height(&rows) > height;
+        // A band of the heat map is a range of lanes.
+        let is_crowded = least_height(&rows) > height && folding.hidden.is_empty() && folding.listed.is_none();
         if is_crowded && folding.fits_all_lanes {
             return Self { rows: bands(run.lanes.len(), height), shows_stacks: false, has_stacks, is_crowded };
         }
@@ -144,13 +162,26 @@ impl Layout {
     }
 
     pub fn rows_in(&self, visible: &Range<f64>) -> &[Row] {
+        &self.rows[self.indexes_in(visible)]
+    }
+
+    pub fn indexes_in(&self, visible: &Range<f64>) -> Range<usize> {
         let first = self.rows.partition_point(|row| row.top + row.height <= visible.start);
-        &self.rows[first..self.rows.partition_point(|row| row.top < visible.end).max(first)]
+        first..self.rows.partition_point(|row| row.top < visible.end).max(first)
+    }
+
+    /// For each lane, the index of the row that draws it.
+    pub fn rows_by_lane(&self, lane_count: usize) -> Vec<Option<usize>> {
+        let mut row_of = vec![None; lane_count];
+        for (index, row) in self.rows.iter().enumerate().filter(|(_, row)| !row.is_heading()) {
+            row_of[row.lanes.start as usize..row.lanes.end as usize].fill(Some(index));
+        }
+        row_of
     }
 
     /// The row that draws a lane.
     pub fn row_of(&self, lane: LaneId) -> Option<&Row> {
-        self.rows.iter().rfind(|row| row.lanes.contains(&lane.0))
+        self.rows.iter().find(|row| row.lanes.contains(&lane.0) && !row.is_heading())
     }
 }
 
@@ -171,6 +202,11 @@ fn expand(rows: &mut [Row], is_wanted: impl Fn(LaneId) -> bool) {
     }
 }
 
+fn lane_row(layer: &Layer, lane: LaneId, indent: usize) -> Row {
+    let kind = RowKind::Lane { depth: layer.track(lane).map_or(0, |track| track.max_depth()), is_expanded: false };
+    Row { kind, lanes: lane.0..lane.0 + 1, indent, top: 0.0, height: 0.0 }
+}
+
 /// A group gets a heading only if that sets some lanes apart from others.
 fn tree(run: &Run, layer: &Layer, collapsed: &HashSet<GroupId>) -> Vec<Row> {
     let mut lanes_of = vec![0..0; run.groups.len()];
@@ -182,7 +218,6 @@ fn tree(run: &Run, layer: &Layer, collapsed: &HashSet<GroupId>) -> Vec<Row> {
     }
 
     let mut rows = Vec::new();
-    let mut push = |kind, lanes, indent| rows.push(Row { kind, lanes, indent, top: 0.0, height: 0.0 });
     let mut lane = LaneId(0);
     'lanes: while lane.index() < run.lanes.len() {
         let mut headed: Vec<_> = run.ancestors(lane).collect();
@@ -191,15 +226,15 @@ fn tree(run: &Run, layer: &Layer, collapsed: &HashSet<GroupId>) -> Vec<Row> {
         for (indent, &group) in headed.iter().rev().enumerate() {
             let (lanes, is_collapsed) = (lanes_of[group.index()].clone(), collapsed.contains(&group));
             if lanes.start == lane.0 {
-                push(RowKind::Group { group, is_collapsed }, lanes.clone(), indent);
+                let kind = RowKind::Group { group, is_collapsed };
+                rows.push(Row { kind, lanes: lanes.clone(), indent, top: 0.0, height: 0.0 });
             }
             if is_collapsed {
                 lane = LaneId(lanes.end);
                 continue 'lanes;
             }
         }
-        let depth = layer.track(lane).map_or(0, |track| track.max_depth());
-        push(RowKind::Lane { depth, is_expanded: false }, lane.0..lane.0 + 1, headed.len());
+        rows.push(lane_row(layer, lane, headed.len()));
         lane.0 += 1;
     }
     rows

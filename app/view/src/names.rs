@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::path::Path;
 
-use raceway_core::{LaneId, LaneKind, Run};
+use raceway_core::{LaneId, LaneKind, MarkerKind, Run};
 
 /// Text in which nothing can steer a terminal or break a line.
 pub fn printable(text: &str) -> Cow<'_, str> {
@@ -99,6 +99,10 @@ pub fn lanes(run: &Run, lanes: Range<u32>) -> String {
 pub(crate) fn shares_group(run: &Run, id: LaneId) -> bool {
     let neighbours = [id.index().wrapping_sub(1), id.index() + 1].map(|index| run.lanes.get(index));
     neighbours.into_iter().flatten().any(|neighbour| neighbour.group == run.lane(id).group)
+}
+
+pub fn marker_kind(kind: MarkerKind) -> &'static str {
+    if kind == MarkerKind::Bookmark { "marker" } else { "log message" }
 }
 
 /// A run's folder and file. The file alone says little: every Score-P run is `traces.otf2`.

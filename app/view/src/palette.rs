@@ -5,7 +5,7 @@
 //! and a dark background.
 
 use raceway_core::query::Profile;
-use raceway_core::{Class, Layer};
+use raceway_core::{Class, Layer, Routine};
 use rustc_hash::FxHashMap;
 
 /// Red, green, blue and opacity from 0 to 255. The colour is already multiplied by the opacity.
@@ -14,6 +14,16 @@ pub struct Colour(pub [f32; 4]);
 
 impl Colour {
     pub const NEUTRAL: Self = Self::hex(0x8a8f98);
+
+    /// Of a value that rose from one run to another, and of one that fell.
+    pub const GREW: Self = Self::hex(0xe8674f);
+    pub const FELL: Self = Self::hex(0x4c9be8);
+
+    /// For things that are not routines, such as the runs of a comparison. The first is the plainest.
+    pub fn of_series(index: usize) -> Self {
+        const SERIES: [u32; 8] = [0x8d99ad, 0xb884f0, 0x2fb89a, 0xe6b23c, 0xe87aa8, 0x6fc3f0, 0xa6c953, 0xd98452];
+        Self::hex(SERIES[index % SERIES.len()])
+    }
 
     const fn hex(rgb: u32) -> Self {
         Self([(rgb >> 16) as f32, (rgb >> 8 & 255) as f32, (rgb & 255) as f32, 255.0])
@@ -59,17 +69,20 @@ fn family(class: Class) -> &'static [u32] {
 pub struct Shade {
     pub class: Class,
     index: u8,
+    /// Then it has no colour, but still counts in its class.
+    pub is_hidden: bool,
 }
 
 impl Shade {
     /// The shade that stands for a whole class.
     pub fn of(class: Class) -> Self {
-        Self { class, index: 0 }
+        Self { class, index: 0, is_hidden: false }
     }
 
     pub fn colour(self) -> Colour {
         let colour = Colour::hex(family(self.class)[usize::from(self.index)]);
         match self.class {
+            _ if self.is_hidden => Colour::default(),
             Class::Idle => Colour::default(),
             Class::Unknown => colour.faded(0.3),
             _ => colour,
@@ -86,6 +99,14 @@ pub struct Palette {
 }
 
 impl Palette {
+    /// Gives a routine the shade of one that it is taken to be, if the two are of one class.
+    pub fn adopt(&mut self, routine: &Routine, model: &Routine) {
+        let [own, key] = [routine, model].map(|routine| (routine.name.clone(), routine.class));
+        if let Some(&shade) = self.by_name.get(&key).filter(|_| routine.class == model.class) {
+            self.by_name.insert(own, shade);
+        }
+    }
+
     /// By routine. The larger a new routine is in `profile`, the sooner it chooses among the least used shades.
     pub fn shades(&mut self, layer: &Layer, profile: &Profile) -> Vec<Shade> {
         let mut shades: Vec<_> = layer.routines.iter().map(|routine| Shade::of(routine.class)).collect();
@@ -103,7 +124,7 @@ impl Palette {
             }
         }
         for (routine, (name, class)) in unknown {
-            let choices = (0..family(class).len() as u8).map(|index| Shade { class, index });
+            let choices = (0..family(class).len() as u8).map(|index| Shade { index, ..Shade::of(class) });
             let shade = choices.min_by_key(|shade| uses.get(shade).copied()).unwrap_or(Shade::of(class));
             *uses.entry(shade).or_default() += 1;
             shades[routine.index()] = shade;

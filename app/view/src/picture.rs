@@ -58,7 +58,9 @@ pub fn draw(scene: &Scene, request: &PictureRequest) -> Vec<StripPicture> {
         (Strip::Innermost(lanes), height) => vec![painter.innermost(lanes.clone(), *height)],
         &(Strip::Depth(lane, depth), _) => painter.stack(lane, depth..depth + strips.len() as u32),
     });
-    pictures.collect()
+    let mut pictures: Vec<_> = pictures.collect();
+    pictures.iter_mut().for_each(|strip| strip.boxes.retain(|&(routine, _)| !scene.look_of(routine).shade.is_hidden));
+    pictures
 }
 
 struct Painter<'a> {
@@ -133,7 +135,8 @@ impl Painter<'_> {
         let scale = 1.0 / times.iter().sum::<f64>().max(1.0);
         let mut parts = [(Colour::default(), 0.0); _];
         for ((time, colour), look) in times.iter().zip(&self.colours).zip(&self.scene.looks) {
-            let (sum, share) = &mut parts[if look.is_lit { 0 } else { 1 + look.shade.class as usize }];
+            let class = if look.shade.is_hidden { Class::Idle } else { look.shade.class };
+            let (sum, share) = &mut parts[if look.is_lit { 0 } else { 1 + class as usize }];
             *sum = sum.plus(colour.faded((time * scale) as f32));
             *share += (time * scale) as f32;
         }

@@ -45,7 +45,11 @@ impl Scene {
     }
 
     pub fn colour(&self, look: Look, colouring: Colouring) -> Colour {
-        let shade = if colouring == Colouring::ByClass { Shade::of(look.shade.class) } else { look.shade };
+        let shade = if colouring == Colouring::ByClass && !look.shade.is_hidden {
+            Shade::of(look.shade.class)
+        } else {
+            look.shade
+        };
         match self.lit {
             Some(_) if !look.is_lit => shade.colour().faded(DIMMED),
             // Idle time has no colour of its own to light up in.

@@ -4,7 +4,7 @@ use std::io::Write;
 
 pub use raceway_core::Value;
 use raceway_core::query::{Profile, Row};
-use raceway_core::{Layer, Routine};
+use raceway_core::{Layer, Routine, Sheet};
 
 use crate::{names, sheet};
 
@@ -138,27 +138,19 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// The rows whose name, class or group holds every word of `filter`, in any letter case, sorted.
-    pub fn arranged(self, filter: &str, column: Column, descending: bool) -> Vec<Row> {
-        let filter = filter.to_lowercase();
-        let matches = |row: &&Row| {
-            let Routine { name, class, group, .. } = self.routine(row);
-            sheet::matches(&format!("{} {} {group}", names::full(name), class.name()), &filter)
-        };
-        let mut rows: Vec<Row> =
-            self.profile.rows.iter().filter(|row| filter.is_empty() || matches(row)).copied().collect();
-        if column == Column::Name {
-            rows.sort_by_cached_key(|row| self.text(row, column).to_lowercase());
-            if descending {
-                rows.reverse();
-            }
-        } else {
-            rows.sort_by(|one, other| {
-                let (low, high) = if descending { (other, one) } else { (one, other) };
-                self.value(low, column).order(&self.value(high, column))
+    /// These rows with the columns that have something to say.
+    pub fn sheet<'r>(self, rows: impl Iterator<Item = &'r Row>) -> Sheet {
+        let columns = self.columns();
+        let headings = columns.iter().map(|column| (column.title(), column.meaning()));
+        let mut sheet = Sheet::new(headings.chain([("Group", "A family of routines, such as MPI")]));
+        for row in rows {
+            let cells = columns.iter().map(|&column| match self.value(row, column) {
+                Value::Text(_) => self.text(row, column).into(),
+                value => value.into_owned(),
             });
+            sheet.push(cells.chain([Value::Text(self.routine(row).group.clone())]));
         }
-        rows
+        sheet
     }
 }
 

@@ -22,9 +22,23 @@ impl Viewport {
         Self { bounds, offset_ns, width_ns }.within_bounds()
     }
 
+    /// Shows `range` instead.
+    pub fn showing(self, range: TimeRange) -> Self {
+        Self::new(self.bounds, range)
+    }
+
     /// Shows `range` with a margin, so that both its ends can be seen.
-    pub fn around(bounds: TimeRange, range: TimeRange) -> Self {
-        Self::new(bounds, range).zoomed(1.0 / 1.1, 0.5)
+    pub fn around(self, range: TimeRange) -> Self {
+        self.showing(range).zoomed(1.0 / 1.1, 0.5)
+    }
+
+    /// The same view on a clock that reads `lead_ns` more.
+    pub fn shifted(self, lead_ns: Nanos) -> Self {
+        Self { bounds: self.bounds.shifted(lead_ns), ..self }
+    }
+
+    pub fn bounds(self) -> TimeRange {
+        self.bounds
     }
 
     pub fn width_ns(self) -> f64 {

@@ -19,8 +19,26 @@ pub enum Value<'a> {
 }
 
 impl Value<'_> {
+    pub fn into_owned(self) -> Value<'static> {
+        match self {
+            Self::Missing => Value::Missing,
+            Self::Text(text) => text.into_owned().into(),
+            Self::Count(count) => Value::Count(count),
+            Self::Time(ns) => Value::Time(ns),
+            Self::Amount(amount) => Value::Amount(amount),
+            Self::Share(share) => Value::Share(share),
+        }
+    }
+
+    /// Texts are in the order of a dictionary, whatever their letter case.
     pub fn order(&self, other: &Self) -> Ordering {
-        self.partial_cmp(other).unwrap_or(Ordering::Equal)
+        match (self, other) {
+            (Self::Text(one), Self::Text(other)) => {
+                one.chars().flat_map(char::to_lowercase).cmp(other.chars().flat_map(char::to_lowercase))
+            }
+            (Self::Amount(one), Self::Amount(other)) | (Self::Share(one), Self::Share(other)) => one.total_cmp(other),
+            _ => self.partial_cmp(other).unwrap_or(Ordering::Equal),
+        }
     }
 }
 

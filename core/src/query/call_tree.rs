@@ -121,11 +121,6 @@ impl CallTree {
         path.reverse();
         path
     }
-
-    /// The heaviest child of each node from the root down.
-    pub fn heaviest_chain(&self) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(0), |&node| self.nodes[node].children.first().copied())
-    }
 }
 
 struct Growing {

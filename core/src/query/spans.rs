@@ -45,6 +45,12 @@ impl Track {
         found
     }
 
+    /// The start or end of a span that is closest to `time`.
+    pub fn nearest_edge(&self, time: Nanos) -> Option<Nanos> {
+        let next = self.first_edge_from(time);
+        (next.saturating_sub(1)..self.edge_count().min(next + 1)).map(|e| self.time(e)).min_by_key(|t| t.abs_diff(time))
+    }
+
     /// The first span of `routine` that begins at or after `time`.
     pub fn next_span(&self, routine: RoutineId, time: Nanos) -> Option<Span> {
         let edges = self.first_edge_from(time)..self.edge_count();
