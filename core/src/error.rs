@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 pub enum LoadError {
     #[error("cannot read {}: {cause}", path.display())]
     Unreadable { path: PathBuf, cause: io::Error },
+    #[error("cannot write to {}: {cause}", path.display())]
+    Unwritable { path: PathBuf, cause: io::Error },
     /// No format claims the path.
     #[error("found no trace in {}. Raceway reads {known_formats}.", path.display())]
     NotATrace { path: PathBuf, known_formats: String },

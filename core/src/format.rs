@@ -1,7 +1,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::build::RunBuilder;
-use crate::{LaneId, LoadError, Nanos, Progress};
+use crate::query::LaneSet;
+use crate::{LaneId, LoadError, Nanos, Progress, Run};
 
 /// A trace format. A parser crate implements this, and the registry lists it.
 pub trait Format: Sync {
@@ -19,22 +20,49 @@ pub trait Format: Sync {
     /// Decodes the run that `run_of` named.
     fn load(&self, path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<(), LoadError>;
 
-    /// The model keeps no raw records. A format that can list them reads its files again through this cursor.
-    fn records(&self, _path: &Path) -> Result<Option<Box<dyn RecordCursor>>, LoadError> {
-        Ok(None)
+    /// `None` for a format that has only totals or bins. Asking reads no file.
+    fn records(&self) -> Option<&dyn Records> {
+        None
     }
+}
+
+/// The model keeps no raw records. A format that has them reads the files of a loaded run again.
+pub trait Records: Sync {
+    /// Reads the files of `lanes` once, to index them, and gives a cursor at the first record. Records of no lane are
+    /// among them if `lanes` are all that the run has.
+    fn open(&self, run: &Run, lanes: &LaneSet, progress: &Progress) -> Result<Box<dyn RecordCursor>, LoadError>;
+
+    fn notation(&self) -> Notation {
+        Notation { lane_word: "lane", is_verbatim: false }
+    }
+}
+
+/// How records are listed as lines, so that a format can match its own tool.
+#[derive(Clone, Copy, Debug)]
+pub struct Notation {
+    /// Stands before a lane's number.
+    pub lane_word: &'static str,
+    /// Times count from the trace's own zero, wherever [`Run::origin`] is, and texts keep line breaks and tabs.
+    pub is_verbatim: bool,
 }
 
 /// One record of a trace, in words.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Record {
+    /// On the run's clock.
     pub time: Nanos,
     pub lane: Option<LaneId>,
+    /// It has the trace's own texts in it, with any control codes.
     pub text: String,
+    /// It holds the program's environment, which can have secrets.
+    pub is_secret: bool,
 }
 
-/// A run's records in time order.
+/// A run's records in time order. Those with equal times always come in the same order, within a file in the file's.
+///
+/// It holds none of the run's files open. After an error it gives nothing until the next seek.
 pub trait RecordCursor: Iterator<Item = Result<Record, LoadError>> + Send {
-    /// Moves to the first record at or after `time`.
+    /// Moves, forwards or backwards, to the first record at or after `time`. That reads some kilobytes for each lane,
+    /// and next to nothing for a move nearby.
     fn seek(&mut self, time: Nanos) -> Result<(), LoadError>;
 }

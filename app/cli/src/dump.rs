@@ -1,11 +1,70 @@
 //! The `dump` command.
 
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Arguments {}
+use raceway_core::query::Period;
+use raceway_core::{Nanos, Notation, Progress, Record, Records, Run};
+use raceway_view::names::printable;
 
-pub fn run(_: &Arguments, _: &mut impl Write) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("dump is not built yet")
+use crate::open;
+use crate::options::{self, Part};
+
+const EXAMPLES: &str = "Examples:
+  raceway-cli dump program.eventlog | grep GC
+  raceway-cli dump scorep-run --from 1.5s --to 1.6s --lanes 0-3";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// A trace, any one of its files, or its folder
+    path: PathBuf,
+    #[command(flatten)]
+    part: Part,
+    /// What a time of 1 means in a trace whose times have no unit: s, ms, us or ns
+    #[arg(long, value_name = "UNIT", value_parser = options::time_unit)]
+    time_unit: Option<Nanos>,
+}
+
+pub fn run(arguments: &Arguments, out: &mut impl Write) -> anyhow::Result<ExitCode> {
+    let format = open::find(&arguments.path)?.format;
+    let run = open::open(&arguments.path, arguments.time_unit)?;
+    match format.records() {
+        Some(records) => list(records, &run, &arguments.part, out)?,
+        None => anyhow::bail!("the records of this format ({}) cannot be listed", run.format_name),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn list(records: &dyn Records, run: &Run, part: &Part, out: &mut impl Write) -> anyhow::Result<()> {
+    let (period, lanes, notation) = (part.period(run)?, part.lanes(run)?, records.notation());
+    let mut cursor = records.open(run, &lanes, &Progress::default())?;
+    let range = period.range(run);
+    if period != Period::Whole {
+        cursor.seek(range.start)?;
+    }
+    // The run's last records lie at its very end.
+    let end = if range.end < run.extent.end { range.end } else { Nanos::MAX };
+    let origin = if notation.is_verbatim { 0 } else { run.origin() };
+    for record in cursor {
+        let record = record?;
+        if record.time >= end {
+            break;
+        }
+        write_line(&record, origin, notation, out)?;
+    }
+    Ok(())
+}
+
+fn write_line(record: &Record, origin: Nanos, notation: Notation, out: &mut impl Write) -> std::io::Result<()> {
+    match record.lane {
+        Some(lane) => write!(out, "{}: {} {}: ", record.time - origin, notation.lane_word, lane.0)?,
+        None => write!(out, "{}: ", record.time - origin)?,
+    }
+    for piece in record.text.split_inclusive(['\n', '\t']) {
+        let text = piece.strip_suffix(['\n', '\t']).filter(|_| notation.is_verbatim).unwrap_or(piece);
+        write!(out, "{}{}", printable(text), &piece[text.len()..])?;
+    }
+    writeln!(out)
 }

@@ -105,14 +105,20 @@ impl<'a> Input<'a> {
 
     /// Visits each line without its line end. A last line that has none is left out: a cut number looks like a number.
     #[inline]
-    pub fn for_each_line(mut self, mut visit: impl FnMut(&[u8])) -> Result<Ending, LoadError> {
+    pub fn for_each_line(self, mut visit: impl FnMut(&[u8])) -> Result<Ending, LoadError> {
+        self.for_each_piece(|_, lines| text::lines(lines).for_each(&mut visit))
+    }
+
+    /// Visits the same lines many at a time, with their offset in the content.
+    #[inline]
+    pub fn for_each_piece(mut self, mut visit: impl FnMut(u64, &[u8])) -> Result<Ending, LoadError> {
         let (mut buffer, mut ending) = (Vec::new(), Ending::default());
         loop {
             let (is_first, known) = (ending.len == 0, buffer.len());
             let has_more = self.read_block(&mut buffer, &mut ending)?;
             let whole = memchr::memrchr(b'\n', &buffer[known..]).map_or(0, |last| known + last + 1);
-            text::lines(if is_first { text::without_bom(&buffer[..whole]) } else { &buffer[..whole] })
-                .for_each(&mut visit);
+            let lines = if is_first { text::without_bom(&buffer[..whole]) } else { &buffer[..whole] };
+            visit(ending.len - (buffer.len() - whole + lines.len()) as u64, lines);
             buffer.drain(..whole);
             if !has_more || buffer.len() > LONGEST_LINE {
                 let has_partial_line = !buffer.trim_ascii().is_empty();

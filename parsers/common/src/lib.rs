@@ -1,9 +1,11 @@
-//! What several parsers need: reading files that may be compressed or cut off, and knowing well-known libraries.
+//! What several parsers need: reading files that may be compressed or cut off, listing their records, and
+//! knowing well-known libraries.
 
 pub mod classes;
 pub mod files;
 mod input;
 mod names;
+pub mod records;
 pub mod text;
 
 pub use input::{Compression, Ending, Input, inflated_head};

@@ -1,23 +1,19 @@
 //! Decodes one block, with nothing but the header to go by.
 
-use std::ops::RangeInclusive;
-
-use raceway_core::{LaneId, Link, LinkKind, Marker, MarkerKind, Markers, Nanos, TIME_LIMIT, TimeRange};
+use raceway_core::{LaneId, Link, LinkKind, Marker, MarkerKind, Markers, Nanos, TimeRange};
 use raceway_parsing::Names;
 
 use crate::blocks::Block;
 use crate::counters::{Band, CensusItem, Gauge};
 use crate::facts::Statistics;
-use crate::header::{Header, Size};
+use crate::frames::{self, A_DAY_NS, Frame, Frames};
+use crate::header::Header;
 use crate::ids;
 use crate::layers::{CostCentre, TimeSample};
 use crate::messages::MessageRecord;
 use crate::payload::Payload;
 use crate::schedule::Action;
 use crate::source::{Placement, ThreadKey};
-
-/// A block's own times need not bound its records, but a record this long after them is garbage.
-const A_DAY_NS: u64 = 86_400_000_000_000;
 
 /// Records that are rare enough to be kept as they come, from one block or from all.
 #[derive(Default)]
@@ -75,18 +71,12 @@ pub struct DecodedBlock {
 
 pub fn decode(bytes: &[u8], block: &Block, header: &Header, placement: Placement) -> DecodedBlock {
     let (source, cap) = (placement.index, block.cap.map(|cap| placement.cap(cap)));
-    let attempt = |times| {
-        Decoder { header, placement, cap, out: DecodedBlock { source, cap, ..DecodedBlock::default() } }
-            .decode(bytes, block, times)
+    let attempt = |frames: Frames| {
+        let out = DecodedBlock { source, cap, ..DecodedBlock::default() };
+        let decoded = Decoder { header, placement, cap, out }.decode(frames, block);
+        (decoded.corrupt_at.is_some(), decoded)
     };
-    let lifetime = block.lifetime.clone().filter(|lifetime| *lifetime.end() > 0);
-    let latest = lifetime.as_ref().map_or(u64::MAX, |lifetime| lifetime.end().saturating_add(A_DAY_NS));
-    let decoded = attempt(0..=latest.min(TIME_LIMIT as u64 / 2));
-    match lifetime.filter(|lifetime| decoded.corrupt_at.is_some() && *lifetime.end() < TIME_LIMIT as u64 / 2) {
-        // Garbage can pass for a few records before it is noticed. Their times give them away.
-        Some(lifetime) => attempt(lifetime),
-        None => decoded,
-    }
+    frames::read(bytes, block, header, attempt)
 }
 
 struct Decoder<'a> {
@@ -96,60 +86,21 @@ struct Decoder<'a> {
     out: DecodedBlock,
 }
 
-enum Unreadable {
-    EndsEarly,
-    Garbage,
-}
-
 impl Decoder<'_> {
-    fn decode(mut self, bytes: &[u8], block: &Block, times: RangeInclusive<u64>) -> DecodedBlock {
-        self.out.actions.reserve(if self.cap.is_some() { bytes.len() / 20 } else { 0 });
-        let mut rest = Payload(bytes);
+    fn decode(mut self, mut frames: Frames, block: &Block) -> DecodedBlock {
+        self.out.actions.reserve(if self.cap.is_some() { frames.rest.len() / 20 } else { 0 });
         let (mut first, mut last) = (Nanos::MAX, Nanos::MIN);
-        while !rest.0.is_empty() {
-            let offset = bytes.len() - rest.0.len();
-            match self.next_record(&mut rest, &times) {
-                Ok((id, time, payload)) => {
-                    (first, last) = (first.min(time), last.max(time));
-                    self.out.statistics.count(id);
-                    // A record too short for its fields is one that Raceway does not know.
-                    _ = self.record(id, time, payload);
-                }
-                Err(Unreadable::EndsEarly) if block.is_cut => break,
-                Err(_) if bytes[offset..] == ids::END_OF_LOG.to_be_bytes() => {
-                    self.out.has_end_marker = true;
-                    break;
-                }
-                Err(_) => {
-                    self.out.corrupt_at = Some(block.bytes.start + offset as u64);
-                    break;
-                }
-            }
+        for Frame { read_as: id, time, payload, .. } in &mut frames {
+            let time = time as Nanos + self.placement.offset_ns;
+            (first, last) = (first.min(time), last.max(time));
+            self.out.statistics.count(id);
+            // A record too short for its fields is one that Raceway does not know.
+            _ = self.record(id, time, payload);
         }
+        self.out.has_end_marker = frames.is_at_end_marker();
+        self.out.corrupt_at = frames.is_at_garbage(block).then(|| block.bytes.end - frames.rest.len() as u64);
         self.out.extent = (first <= last).then_some(TimeRange { start: first, end: last });
         self.out
-    }
-
-    #[inline(always)]
-    fn next_record<'b>(
-        &self,
-        rest: &mut Payload<'b>,
-        times: &RangeInclusive<u64>,
-    ) -> Result<(u16, Nanos, Payload<'b>), Unreadable> {
-        let record = self.header.record_type(rest.u16().ok_or(Unreadable::EndsEarly)?).ok_or(Unreadable::Garbage)?;
-        let time = rest.u64().ok_or(Unreadable::EndsEarly)?;
-        if !times.contains(&time) || record.read_as == ids::BLOCK_MARKER {
-            return Err(Unreadable::Garbage);
-        }
-        let len = match record.size {
-            Size::Fixed(len) => Some(len),
-            Size::Variable => rest.u16(),
-        };
-        Ok((
-            record.read_as,
-            time as Nanos + self.placement.offset_ns,
-            len.and_then(|len| rest.take(len)).ok_or(Unreadable::EndsEarly)?,
-        ))
     }
 
     #[inline(always)]

@@ -31,8 +31,19 @@ pub struct RecordType {
     pub read_as: u16,
 }
 
+/// One entry of the header.
+#[derive(Clone, Debug)]
+pub struct Declaration {
+    pub id: u16,
+    /// All ones for a variable size.
+    pub size: u16,
+    pub description: Vec<u8>,
+}
+
 #[derive(Debug)]
 pub struct Header {
+    /// With the sizes that are really written.
+    pub declared: Vec<Declaration>,
     /// By id.
     types: Vec<Option<RecordType>>,
     pub len: u64,
@@ -51,17 +62,18 @@ impl Header {
                 format!("its header makes no sense at byte {}", bytes.len() - error.input.len()),
             ),
         })?;
-        let has = |id| declared.iter().any(|&(declared, _)| declared == id);
+        let has = |id| declared.iter().any(|declaration| declaration.id == id);
+        let thread_size = declared.iter().find(|declaration| declaration.id == ids::CREATE_THREAD).map(|d| d.size);
         let has_shifted_stop_codes = has(ids::USER_MARKER) && !has(ids::STOP_CODES_FIXED);
-        if !has(ids::BLOCK_MARKER) && declared.contains(&(ids::CREATE_THREAD, 10)) {
+        if !has(ids::BLOCK_MARKER) && thread_size == Some(10) {
             return Err(LoadError::unsupported(path, "it is from a GHC older than 6.12, which has other records"));
         }
-        if declared.contains(&(ids::CREATE_THREAD, 8)) {
+        if thread_size == Some(8) {
             correct_6_12(&mut declared);
         }
 
-        let mut types = vec![None; declared.iter().map(|&(id, _)| usize::from(id) + 1).max().unwrap_or(0)];
-        for (id, size) in declared {
+        let mut types = vec![None; declared.iter().map(|d| usize::from(d.id) + 1).max().unwrap_or(0)];
+        for &Declaration { id, size, .. } in &declared {
             let size = if size == u16::MAX { Size::Variable } else { Size::Fixed(size) };
             let is_known = match (size, ids::known_size(id)) {
                 (Size::Fixed(size), Some(Size::Fixed(least))) => size >= least,
@@ -69,7 +81,16 @@ impl Header {
             };
             types[usize::from(id)] = Some(RecordType { size, read_as: if is_known { id } else { ids::OTHER } });
         }
-        Ok(Self { types, len: (bytes.len() - rest.len()) as u64, has_shifted_stop_codes })
+        Ok(Self { declared, types, len: (bytes.len() - rest.len()) as u64, has_shifted_stop_codes })
+    }
+
+    /// A thread's reason to stop, in the usual numbering.
+    pub fn stop_status(&self, written: u16) -> u16 {
+        match written {
+            8 if self.has_shifted_stop_codes => 20,
+            9..=20 if self.has_shifted_stop_codes => written - 1,
+            _ => written,
+        }
     }
 
     /// `None` for an id that the header does not declare: the data is corrupt from there.
@@ -79,16 +100,16 @@ impl Header {
     }
 }
 
-/// Each record's id and size.
-fn declarations(input: &[u8]) -> IResult<&[u8], Vec<(u16, u16)>> {
-    let description_and_extras = (length_data(be_u32), length_data(be_u32));
-    let declaration = delimited(tag("etb\0"), (be_u16, be_u16), (description_and_extras, tag("ete\0")));
+fn declarations(input: &[u8]) -> IResult<&[u8], Vec<Declaration>> {
+    let fields = (be_u16, be_u16, length_data(be_u32).map(<[u8]>::to_vec));
+    let declaration = delimited(tag("etb\0"), fields, (length_data(be_u32), tag("ete\0")))
+        .map(|(id, size, description)| Declaration { id, size, description });
     delimited(tag(MAGIC), many0(declaration), tag("hetehdredatb")).parse(input)
 }
 
 /// GHC 6.12 declares sizes that it does not write.
-fn correct_6_12(declared: &mut [(u16, u16)]) {
-    for (id, size) in declared {
+fn correct_6_12(declared: &mut [Declaration]) {
+    for Declaration { id, size, .. } in declared {
         match *id {
             0..=6 | 8 | 15 => *size = size.saturating_sub(4),
             ids::STARTUP => *size = 2,

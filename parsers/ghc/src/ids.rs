@@ -75,6 +75,8 @@ records! {
     TICKY_COUNTER = 210, Variable;
 }
 
+/// Only listed, since it can hold secrets.
+pub const ENVIRONMENT: u16 = 31;
 /// Stands for every record that is not read. No runtime uses it.
 pub const OTHER: u16 = 255;
 /// Never written. Its presence in the header tells GHC 7.8.3 and later from 7.8.2.

@@ -13,6 +13,7 @@ mod counters;
 mod decode;
 mod eden;
 mod facts;
+mod frames;
 mod header;
 mod ids;
 mod layers;
@@ -20,13 +21,15 @@ mod load;
 mod log;
 mod messages;
 mod payload;
+mod records;
 mod schedule;
 mod source;
+mod words;
 
 use std::path::{Path, PathBuf};
 
 use raceway_core::build::RunBuilder;
-use raceway_core::{Format, LoadError, Progress};
+use raceway_core::{Format, LoadError, Progress, Records};
 
 pub use crate::eden::Eden;
 
@@ -47,5 +50,9 @@ impl Format for Eventlog {
 
     fn load(&self, path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<(), LoadError> {
         load::load(&[source::Source::new(path.into(), None)?], run, progress)
+    }
+
+    fn records(&self) -> Option<&dyn Records> {
+        Some(self)
     }
 }

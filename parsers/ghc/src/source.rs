@@ -8,6 +8,7 @@ use raceway_core::{LoadError, Nanos};
 
 use crate::blocks::{self, Block, Blocks};
 use crate::decode::{DecodedBlock, decode};
+use crate::frames;
 use crate::header::Header;
 
 /// A thread's number, with the index of its log above it: each machine numbers its own threads.
@@ -37,8 +38,8 @@ pub struct Source {
     /// For a member of an archive, a path below the archive's.
     pub path: PathBuf,
     /// Set if the bytes are not the file's at `path`.
-    unpacked: Option<Vec<u8>>,
-    header: Header,
+    pub unpacked: Option<Vec<u8>>,
+    pub header: Header,
     pub blocks: Blocks,
     pub placement: Placement,
 }
@@ -64,11 +65,27 @@ impl Source {
     }
 
     pub fn decode(&self, block: &Block, buffer: &mut Vec<u8>) -> Result<DecodedBlock, LoadError> {
+        self.read(block, buffer)?;
+        Ok(decode(buffer, block, &self.header, self.placement))
+    }
+
+    /// A block's bytes, up to where they stop being records.
+    pub fn whole_records(&self, block: &Block) -> Result<Vec<u8>, LoadError> {
+        let mut bytes = Vec::new();
+        self.read(block, &mut bytes)?;
+        let left_over = frames::read(&bytes, block, &self.header, |mut frames| {
+            frames.by_ref().for_each(drop);
+            (frames.is_at_garbage(block), frames.rest.len())
+        });
+        bytes.truncate(bytes.len() - left_over);
+        Ok(bytes)
+    }
+
+    fn read(&self, block: &Block, buffer: &mut Vec<u8>) -> Result<(), LoadError> {
         buffer.resize(block.len() as usize, 0);
         let read = |mut reader: Box<dyn Seekable>| {
             reader.seek(SeekFrom::Start(block.bytes.start)).and_then(|_| reader.read_exact(buffer))
         };
-        open(&self.path, self.unpacked.as_deref()).and_then(read).map_err(LoadError::reading(&self.path))?;
-        Ok(decode(buffer, block, &self.header, self.placement))
+        open(&self.path, self.unpacked.as_deref()).and_then(read).map_err(LoadError::reading(&self.path))
     }
 }

@@ -1,0 +1,97 @@
+//! Listing a trace's records in time order, for any format that can cut its files into records.
+//!
+//! One scan cuts each [`Stream`] into pages of some kilobytes, and notes the first and last time in each (`index`).
+//! A cursor then merges the few pages that cover its time (`cursor`). So records need be in no order in their files,
+//! and only those that are asked for are put into words.
+
+mod cursor;
+mod index;
+pub mod words;
+
+use std::path::Path;
+
+use raceway_core::query::LaneSet;
+use raceway_core::{LaneId, LoadError, Nanos, Progress, Record, RecordCursor, Run};
+
+pub use self::cursor::Cursor;
+
+/// A record as it is in its file.
+#[derive(Clone, Copy, Debug)]
+pub struct Raw<'a, Kind> {
+    pub time: Nanos,
+    pub lane: Option<LaneId>,
+    pub kind: Kind,
+    /// A part of the bytes that it was taken from.
+    pub bytes: &'a [u8],
+}
+
+/// Where a stream's bytes can be found again.
+#[derive(Clone, Copy, Debug)]
+pub enum Content<'a> {
+    File(&'a Path),
+    /// A file that can only be read from its start. Its pages are kept in a temporary file.
+    Compressed(&'a Path),
+    Memory(&'a [u8]),
+}
+
+/// A file, or a part of one, whose records are read one after another.
+pub trait Stream: Send + Sync + 'static {
+    /// What a record takes over from those before it, such as the time.
+    type State: Copy + Send + Sync;
+    /// What it takes to understand a record, besides its bytes.
+    type Kind: Copy + Send + Sync;
+
+    fn content(&self) -> Content<'_>;
+
+    /// The lane of all its records, if that is known without reading them.
+    fn only_lane(&self) -> Option<LaneId> {
+        None
+    }
+
+    /// Visits the content in pieces that no record reaches beyond, each with its offset and the state at its start.
+    /// `visit` leaves the state as it is at the end of the piece.
+    fn scan(&self, progress: &Progress, visit: impl FnMut(u64, &[u8], &mut Self::State)) -> Result<(), LoadError>;
+
+    /// Takes the next record off a piece. `None` ends the piece.
+    fn take<'a>(&self, rest: &mut &'a [u8], state: &mut Self::State) -> Option<Raw<'a, Self::Kind>>;
+
+    fn describe(&self, record: Raw<Self::Kind>, text: &mut String);
+
+    fn is_secret(&self, _record: Raw<Self::Kind>) -> bool {
+        false
+    }
+}
+
+/// What [`raceway_core::Records::open`] gives. Records of equal time come in the order of their streams.
+pub fn open(
+    streams: Vec<impl Stream>,
+    run: &Run,
+    lanes: &LaneSet,
+    progress: &Progress,
+) -> Result<Box<dyn RecordCursor>, LoadError> {
+    let only = Some(lanes.clone()).filter(|lanes| lanes.len() < run.lanes.len());
+    Ok(Box::new(Cursor::new(streams, only, progress)?))
+}
+
+#[inline]
+pub fn in_words<S: Stream>(stream: &S, raw: Raw<S::Kind>) -> Record {
+    let mut text = String::with_capacity(96);
+    stream.describe(raw, &mut text);
+    Record { time: raw.time, lane: raw.lane, text, is_secret: stream.is_secret(raw) }
+}
+
+/// Tells `progress` of the bytes that scanning the streams will take. Streams that share a file are neighbours.
+fn expect<'a>(streams: impl Iterator<Item = &'a (impl Stream + 'a)>, progress: &Progress) {
+    let mut contents: Vec<_> = streams.map(Stream::content).collect();
+    contents.dedup_by(|one, other| match (*one, *other) {
+        (Content::File(one), Content::File(other)) => one == other,
+        (Content::Memory(one), Content::Memory(other)) => std::ptr::eq(one, other),
+        _ => false,
+    });
+    for content in contents {
+        match content {
+            Content::File(path) | Content::Compressed(path) => crate::files::expect(progress, [path]),
+            Content::Memory(bytes) => progress.expect(bytes.len() as u64),
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! A run's records, block by block.
+
+use std::sync::Arc;
+
+use raceway_core::query::LaneSet;
+use raceway_core::{LaneId, LoadError, Nanos, Notation, Progress, RecordCursor, Records, Run};
+use raceway_parsing::records::{self, Content, Raw, Stream};
+
+use crate::blocks::Block;
+use crate::frames::Frames;
+use crate::payload::Payload;
+use crate::source::Source;
+use crate::{Eventlog, ids, words};
+
+impl Records for Eventlog {
+    fn open(&self, run: &Run, lanes: &LaneSet, progress: &Progress) -> Result<Box<dyn RecordCursor>, LoadError> {
+        records::open(streams(vec![Source::new(run.path.clone(), None)?]), run, lanes, progress)
+    }
+
+    /// That of `ghc-events show`.
+    fn notation(&self) -> Notation {
+        Notation { lane_word: "cap", is_verbatim: true }
+    }
+}
+
+pub struct BlockStream {
+    pub source: Arc<Source>,
+    pub block: Block,
+}
+
+pub fn streams(sources: Vec<Source>) -> Vec<BlockStream> {
+    let of_source = |source: Arc<Source>| {
+        source.blocks.blocks.clone().into_iter().map(move |block| BlockStream { source: source.clone(), block })
+    };
+    sources.into_iter().map(Arc::new).flat_map(of_source).collect()
+}
+
+impl Stream for BlockStream {
+    type State = ();
+    /// The record's id.
+    type Kind = u16;
+
+    fn content(&self) -> Content<'_> {
+        self.source.unpacked.as_deref().map_or(Content::File(&self.source.path), Content::Memory)
+    }
+
+    /// The global records of an Eden machine go to its first capability.
+    #[inline]
+    fn only_lane(&self) -> Option<LaneId> {
+        let placement = self.source.placement;
+        self.block.cap.or(placement.machine.map(|_| 0)).map(|cap| LaneId(placement.cap(cap).into()))
+    }
+
+    fn scan(&self, progress: &Progress, mut visit: impl FnMut(u64, &[u8], &mut ())) -> Result<(), LoadError> {
+        visit(self.block.bytes.start, &self.source.whole_records(&self.block)?, &mut ());
+        progress.advance(self.block.len())
+    }
+
+    #[inline]
+    fn take<'a>(&self, rest: &mut &'a [u8], (): &mut ()) -> Option<Raw<'a, u16>> {
+        let mut frames = Frames::new(rest, &self.source.header);
+        let frame = frames.next()?;
+        *rest = frames.rest;
+        let time = frame.time as Nanos + self.source.placement.offset_ns;
+        Some(Raw { time, lane: self.only_lane(), kind: frame.id, bytes: frame.payload.0 })
+    }
+
+    fn describe(&self, record: Raw<u16>, text: &mut String) {
+        words::describe(&self.source.header, record.kind, Payload(record.bytes), text);
+    }
+
+    fn is_secret(&self, record: Raw<u16>) -> bool {
+        record.kind == ids::ENVIRONMENT
+    }
+}
