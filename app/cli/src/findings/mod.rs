@@ -1,0 +1,72 @@
+//! The `findings` command.
+
+mod exact;
+mod text;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use raceway_core::Nanos;
+use raceway_core::analysis::diagnose;
+use raceway_core::query::Period;
+use raceway_view::findings::{FilterFormat, filter_file};
+
+use crate::options::{self, Part};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  raceway-cli findings scorep-run
+  raceway-cli findings Main.eventlog --from 1.5s --to 2s --json
+  raceway-cli findings scorep-run --filter scorep > scorep.filter")]
+pub struct Arguments {
+    /// A trace, any one of its files, or its folder
+    path: PathBuf,
+    /// Print the efficiencies, findings and critical path as JSON, with times in nanoseconds
+    #[arg(long, group = "output")]
+    json: bool,
+    /// Print the findings as CSV, with times in nanoseconds
+    #[arg(long, group = "output")]
+    csv: bool,
+    /// Print a filter file that keeps this tool from measuring the tiny, frequent routines
+    #[arg(long, group = "output", value_enum, value_name = "TOOL")]
+    filter: Option<Tool>,
+    /// Take start-up and shutdown too. The default is the main phase
+    #[arg(long, conflicts_with_all = ["from", "to", "main_phase"])]
+    whole_run: bool,
+    #[command(flatten)]
+    part: Part,
+    /// What a time of 1 means in a format that does not say (Paje): s, ms, us or ns
+    #[arg(long, value_name = "UNIT", value_parser = options::time_unit)]
+    time_unit: Option<Nanos>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Tool {
+    Scorep,
+    Tau,
+}
+
+pub fn run(arguments: &Arguments, out: &mut impl Write) -> anyhow::Result<ExitCode> {
+    let run = crate::open::open(&arguments.path, arguments.time_unit)?;
+    let period = match arguments.part.period(&run)? {
+        Period::Whole if !arguments.whole_run => Period::MainPhase,
+        period => period,
+    };
+    let lanes = arguments.part.lanes(&run)?;
+    let diagnosis = diagnose(&run, period, &lanes);
+    if let Some(tool) = arguments.filter {
+        let format = FilterFormat::ALL[tool as usize];
+        match diagnosis.findings.iter().find_map(|finding| filter_file(&run, finding, format)) {
+            Some(file) => out.write_all(file.as_bytes())?,
+            None => crate::report("warning", "No routines are tiny and frequent enough to filter out."),
+        }
+    } else if arguments.json {
+        writeln!(out, "{:#}", exact::json(&run, &diagnosis))?;
+    } else if arguments.csv {
+        out.write_all(&exact::csv(&run, &diagnosis)?)?;
+    } else {
+        text::write(&run, &diagnosis, lanes.len(), out)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
