@@ -84,6 +84,11 @@ pub fn layer(run: &Run, name: &str) -> Result<LayerId, UsageError> {
     })
 }
 
+/// The layer of that name, or all of them.
+pub fn layers(run: &Run, name: Option<&str>) -> Result<Vec<LayerId>, UsageError> {
+    name.map_or_else(|| Ok(run.layer_ids().collect()), |name| Ok(vec![layer(run, name)?]))
+}
+
 pub fn within<T>(limits: RangeInclusive<T>) -> impl Fn(&str) -> Result<T, String> + Clone
 where
     T: FromStr + PartialOrd + Clone + fmt::Display,

@@ -93,6 +93,10 @@ fn exit_status_tells_bad_input_from_bad_usage() {
         (&["mpi", "--lanes", "2-4"], 2, "no lane 4"),
         (&["tau", "--to", "1ms"], 2, "only totals"),
         (&["mpi", "--time-unit", "ms"], 2, "does not apply"),
+        (&["mpi", "--metric", "cycles"], 2, "calls (Calls)"),
+        (&["mpi", "--bins", "1ns"], 2, "over 100000 bins"),
+        (&["tau", "--bins", "10"], 2, "needs a trace"),
+        (&["tau", "--csv", "--mean", "--per-lane"], 2, "one table"),
         (&["mpi", "--json", "--csv"], 2, "cannot be used with"),
     ] {
         let (status, output, errors) = summary(arguments);
@@ -130,4 +134,88 @@ fn a_closed_pipe_ends_it_quietly() {
         let output = command(&[&["mpi"], format].concat()).stdout(writer).stderr(Stdio::piped()).output().unwrap();
         assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
     }
+}
+
+/// The fields after the name on the line of `name` in a TAU profile.
+fn recorded(file: &str, name: &str) -> Vec<f64> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../resources/examples/tau");
+    let content = std::fs::read_to_string(folder.join(file)).unwrap();
+    let fields = content.lines().find_map(|line| line.strip_prefix(&format!("\"{name}\""))).unwrap();
+    fields.split_whitespace().map_while(|field| field.parse().ok()).collect()
+}
+
+fn rows<'a>(summary: &'a Value, key: &str) -> &'a [Value] {
+    summary[key].as_array().unwrap()
+}
+
+#[test]
+fn tables_of_lanes_and_the_mean_have_what_the_files_say() {
+    let summary = json(&["tau", "--per-lane", "--mean", "--user-events"]);
+    let (mut calls, name) = (0.0, "exchange void (int)");
+    for node in 0..4 {
+        let find = |key, name| rows(&summary, key).iter().find(|row| row["name"] == name && row["lane"] == 2 * node);
+        let (row, file) = (find("lane_routines", name).unwrap(), format!("profile.{node}.0.0"));
+        let values = [("calls", 1.0), ("child_calls", 1.0), ("exclusive_ns", 1e3), ("inclusive_ns", 1e3)];
+        assert_eq!(values.map(|(key, scale)| row[key].as_f64().unwrap() / scale), recorded(&file, name)[..4]);
+        calls += recorded(&file, name)[0];
+
+        let event = find("lane_user_events", "Bytes touched").unwrap();
+        let values = ["count", "max", "min", "mean"].map(|key| event[key].as_f64().unwrap());
+        assert_eq!(values, recorded(&file, "Bytes touched")[..4]);
+    }
+    let mean = rows(&summary, "mean_routines").iter().find(|row| row["name"] == name).unwrap();
+    assert_eq!(
+        (&mean["calls"], &mean["exclusive_ns"]),
+        (&(calls / 8.0).into(), &(exclusive_ns(&summary, name) / 8).into())
+    );
+}
+
+#[test]
+fn the_top_rows_and_the_rest_add_up_to_all() {
+    let all = json(&["mpi"]);
+    for (sort, key) in [("inclusive", "inclusive_ns"), ("child-calls", "child_calls"), ("per-call", "per_call_ns")] {
+        let column = |summary: &Value, key: &str| -> Vec<_> {
+            rows(summary, "routines").iter().filter_map(|row| row[key].as_i64()).collect()
+        };
+        let mut sorted = column(&all, key);
+        sorted.sort_unstable();
+        let (largest, least) =
+            (json(&["mpi", "--sort", sort, "--top", "3"]), json(&["mpi", "--sort", sort, "--reverse"]));
+        assert_eq!(column(&least, key), sorted);
+        sorted.reverse();
+        assert_eq!(column(&largest, key)[..3], sorted[..3]);
+        assert_eq!(rows(&largest, "routines")[3]["name"], "All other routines");
+        for key in ["exclusive_ns", "calls"] {
+            assert_eq!(column(&largest, key).iter().sum::<i64>(), column(&all, key).iter().sum::<i64>());
+        }
+    }
+}
+
+#[test]
+fn bins_have_the_time_of_each_class_in_their_interval() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("p.sum.sts"), "END\n").unwrap();
+    std::fs::write(folder.path().join("p.0.sum"), "ver:7.1 0/1 count:5 ep:0 interval:1e-03\n 100+2 20 40 50\n")
+        .unwrap();
+    let path = folder.path().to_str().unwrap();
+    let planted = json(&[path, "--bins", "2ms"]);
+    let bins = rows(&planted, "bins").iter().map(|bin| ["start_ns", "idle_ns"].map(|key| bin[key].as_i64().unwrap()));
+    assert_eq!(bins.collect::<Vec<_>>(), [[0, 0], [2_000_000, 1_400_000], [4_000_000, 500_000]]);
+    let bar = format!("70.0%  {}{}\n", "=".repeat(15), ".".repeat(35));
+    assert!(summary(&[path, "--bins", "3"]).1.contains(&bar));
+
+    let traced = json(&["haskell", "--bins", "777us"]);
+    for key in ["useful_ns", "overhead_ns", "idle_ns"] {
+        assert_eq!(
+            traced["utilization"][0][key],
+            rows(&traced, "bins").iter().map(|bin| bin[key].as_i64().unwrap()).sum::<i64>()
+        );
+    }
+}
+
+#[test]
+fn a_metric_is_chosen_by_its_name() {
+    let summary = json(&["../../parsers/registry/tests/fixtures/tau-metrics", "--metric", "Logical_Clock"]);
+    let routines = rows(&summary, "routines");
+    assert!(!routines.is_empty() && routines.iter().all(|row| row["layer"] == "metric-logical_clock"));
 }

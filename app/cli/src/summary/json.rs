@@ -1,22 +1,38 @@
-use raceway_core::query::Row;
-use raceway_core::{Class, FactValue};
-use raceway_view::table::{Table, Value as Cell, export_keys};
+use std::cell::RefCell;
+use std::io::Write;
+
+use raceway_core::{Class, FactValue, LayerId};
+use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::Summary;
+use super::exact::{self, Exact};
 
-pub fn document(summary: &Summary) -> Value {
-    let (run, primary) = (&summary.run, summary.primary());
+/// Tables are written a row at a time, since those of all lanes can have millions.
+pub fn write(summary: &Summary, out: &mut impl Write) -> std::io::Result<()> {
+    let mut serializer = serde_json::Serializer::pretty(&mut *out);
+    let mut document = serializer.serialize_map(None)?;
+    for (key, value) in about_the_run(summary).as_object().into_iter().flatten() {
+        document.serialize_entry(key, value)?;
+    }
+    for (key, table) in [("routines", exact::totals(summary))].into_iter().chain(exact::added(summary)) {
+        document.serialize_entry(key, &Objects(RefCell::new(table)))?;
+    }
+    document.end()?;
+    writeln!(out)
+}
+
+fn about_the_run(summary: &Summary) -> Value {
+    let (run, primary) = (&summary.run, &summary.primary);
     let utilization = primary.utilization(run).into_iter().map(|(kind, lanes, times)| {
         let mut entry = Map::from_iter([("kind".into(), kind.id().into()), ("lanes".into(), lanes.into())]);
-        entry.extend(Class::ALL.map(|class| (format!("{}_ns", class.id()), times[class].into())));
+        entry.extend(Class::ALL.map(|class| (exact::class_key(class), times[class].into())));
         entry
     });
-    let layers = summary.tables().enumerate().map(|(index, Table { layer, profile })| {
-        json!({"id": layer.info.id, "name": layer.info.name, "primary": index == 0, "approximate": profile.is_approximate})
+    let layers = summary.totals.iter().map(|&(id, ref profile)| {
+        let (info, is_primary) = (&run.layer(id).info, id == LayerId::PRIMARY);
+        json!({"id": info.id, "name": info.name, "primary": is_primary, "approximate": profile.is_approximate})
     });
-    let routines =
-        summary.tables().flat_map(|table| table.profile.rows.iter().filter_map(move |row| routine(table, row)));
     let facts = run.facts.iter().map(|fact| {
         let value = match fact.value {
             FactValue::Count(count) | FactValue::Bytes(count) => count.into(),
@@ -37,7 +53,6 @@ pub fn document(summary: &Summary) -> Value {
         "assumed_time_unit_ns": run.assumed_time_unit,
         "utilization": utilization.collect::<Vec<_>>(),
         "layers": layers.collect::<Vec<_>>(),
-        "routines": routines.collect::<Vec<_>>(),
         "messages": {"count": run.events.messages.sends, "bytes": run.events.messages.sent_bytes},
         "facts": facts.collect::<Map<_, _>>(),
         "metadata": run.metadata.iter().map(|(name, value)| (name.clone(), json!(value))).collect::<Map<_, _>>(),
@@ -45,17 +60,20 @@ pub fn document(summary: &Summary) -> Value {
     })
 }
 
-/// Idle and unrecorded time are not routines. They are under `utilization`.
-fn routine(table: Table, row: &Row) -> Option<Map<String, Value>> {
-    let routine = table.routine(row);
-    if routine.is_filler && matches!(routine.class, Class::Idle | Class::Unknown) {
-        return None;
+/// A table as an array of objects.
+struct Objects<'a>(RefCell<Exact<'a>>);
+
+impl Serialize for Objects<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Exact { keys, rows } = &mut *self.0.borrow_mut();
+        serializer.collect_seq(rows.map(|row| Object(keys, row)))
     }
-    let values = table.exported(row).map(|value| match value {
-        Cell::Missing => Value::Null,
-        Cell::Text(text) => text.into(),
-        Cell::Count(number) | Cell::Time(number) => number.into(),
-        Cell::Amount(number) | Cell::Share(number) => number.into(),
-    });
-    Some(export_keys().map(String::from).zip(values).collect())
+}
+
+struct Object<'a>(&'a [String], Vec<raceway_core::Value<'a>>);
+
+impl Serialize for Object<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().zip(&self.1))
+    }
 }
