@@ -5,7 +5,6 @@ use std::ops::Range;
 use raceway_core::{Class, LaneId, TimeRange, Unit};
 use raceway_view::axis::{Axis, round_step};
 use raceway_view::breakdown::{Breakdown, Options, Order};
-use raceway_view::layout::RowKind;
 use raceway_view::palette::{Colour, Shade};
 use raceway_view::scene::Colouring;
 use raceway_view::units;
@@ -73,7 +72,7 @@ impl Bars {
 
     pub fn draw(&self, page: &mut Page, unit: Unit, rows: &Rows, scale: &Scale, top: f32) {
         let mut rects = vec![Vec::new(); self.parts.len()];
-        for row in rows.0.iter().filter(|row| !matches!(row.kind, RowKind::Group { is_collapsed: false, .. })) {
+        for row in rows.0.iter().filter(|row| !row.is_heading()) {
             let extent = row.extent_at(0);
             let down = top + extent.start as f32..top + extent.end as f32;
             let is_tall = down.end - down.start >= NOTE.size;

@@ -35,7 +35,11 @@ impl Legend {
         let (mut entries, mut classes) = (Vec::new(), BTreeSet::new());
         let mut on_timelines = HashMap::<_, (f64, &Subject, RoutineId)>::new();
         for (subject, bars) in panels {
-            let rows = subject.profile.rows.iter().filter(|row| row.totals.exclusive > 0);
+            let rows = subject
+                .profile
+                .rows
+                .iter()
+                .filter(|row| row.totals.exclusive > 0 && !subject.panel.shades[row.routine.index()].is_hidden);
             match (bars, subject.panel.lit) {
                 (Some(bars), _) => {
                     entries.extend(bars.parts.iter().map(|(name, colour)| (name.clone(), Some(*colour))))

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use raceway_core::LaneId;
 use raceway_core::query::LaneSet;
 use raceway_view::layout::{Folding, Layout, Row, RowKind};
 
@@ -18,13 +19,20 @@ pub struct Rows(pub Vec<Row>);
 impl Rows {
     /// The panel's folding can make them taller than `room`, and is given up if it makes them taller than `limit`.
     pub fn new(subject: &Subject, room: f32, limit: f32) -> Self {
-        let (run, lanes) = (subject.run(), &subject.panel.lanes);
+        let (run, folding) = (subject.run(), &subject.panel.folding);
+        let listed = folding.listed.as_ref().map_or_else(|| LaneSet::all(run), |lanes| lanes.iter().copied().collect());
+        let unfolded: LaneSet = listed.iter().filter(|&lane| !folding.hidden.contains(lane)).collect();
+        let lanes: LaneSet = unfolded.iter().filter(|&lane| subject.panel.lanes.contains(lane)).collect();
         let room = if subject.layer().has_timeline() { room } else { room.min(lanes.len() as f32 * TALLEST_BAR_ROW) };
-        // A layout is of all lanes, so it gets as much more room as there are lanes to take out.
-        let room_for_all = f64::from(room) * run.lanes.len() as f64 / lanes.len().max(1) as f64;
-        let folded = |folding| Self::of_lanes(Layout::new(run, subject.layer(), folding, room_for_all), lanes);
-        let rows = folded(&subject.panel.folding);
-        if rows.height() <= limit { rows } else { folded(&Folding { shows_stacks: Some(false), ..Default::default() }) }
+        // A layout knows nothing of the panel's lanes, so it gets as much more room as there are lanes to take out.
+        let folded = |folding, laid_out: usize| {
+            let room = f64::from(room) * laid_out as f64 / lanes.len().max(1) as f64;
+            Self::of_lanes(Layout::new(run, subject.layer(), folding, room), &lanes)
+        };
+        let plain = Folding { shows_stacks: Some(false), ..Default::default() };
+        Some(folded(folding, unfolded.len()))
+            .filter(|rows| rows.height() <= limit)
+            .unwrap_or_else(|| folded(&plain, run.lanes.len()))
     }
 
     fn of_lanes(layout: Layout, lanes: &LaneSet) -> Self {
@@ -38,7 +46,7 @@ impl Rows {
                 push(row);
                 continue;
             }
-            let kept: Vec<_> = row.lanes.clone().filter(|&lane| lanes.contains_any(&(lane..lane + 1))).collect();
+            let kept: Vec<_> = row.lanes.clone().filter(|&lane| lanes.contains(LaneId(lane))).collect();
             for neighbours in kept.chunk_by(|lane, next| lane + 1 == *next) {
                 let height = row.height * neighbours.len() as f64 / row.lanes.len() as f64;
                 push(Row { lanes: neighbours[0]..neighbours[0] + neighbours.len() as u32, height, ..row.clone() });
@@ -86,9 +94,8 @@ impl Rows {
                 _ => row.height as f32,
             };
             // A heading has no picture beside it.
-            let is_heading = matches!(row.kind, RowKind::Group { is_collapsed: false, .. });
             let across =
-                gutter.start + row.indent as f32 * INDENT..if is_heading { area.across.end } else { gutter.end };
+                gutter.start + row.indent as f32 * INDENT..if row.is_heading() { area.across.end } else { gutter.end };
             page.write(&row.label(subject.run()), Rect::new(across, top..top + height), Anchor::Start, style);
         }
         page.fill(ticks, WEAK_INK);

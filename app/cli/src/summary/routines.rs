@@ -106,7 +106,7 @@ impl<'a> Listing<'a> {
         let sorted_by = Field::of(arrangement.sort);
         let mut rows = table.profile.rows.clone();
         match arrangement.sort {
-            Key::Name => rows = table.arranged("", Column::Name, false),
+            Key::Name => rows.sort_by_cached_key(|row| table.text(row, Column::Name).to_lowercase()),
             _ => rows.sort_by(|one, other| sorted_by.value(table, other).order(&sorted_by.value(table, one))),
         }
         if arrangement.reverse {
