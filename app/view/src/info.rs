@@ -61,11 +61,8 @@ pub fn counters(run: &Run) -> Pairs {
         counter.points.iter().for_each(|&(_, value)| (*low, *high) = (low.min(value), high.max(value)));
     }
     let pairs = by_name.into_iter().filter(|(_, (count, ..))| *count > 0).map(|((name, unit), (count, low, high))| {
-        let is_bytes = unit.eq_ignore_ascii_case("bytes") && low >= 0.0;
-        let [low, high] =
-            [low, high].map(|value| if is_bytes { units::bytes(value as u64) } else { units::number(value) });
-        let unit = if is_bytes || unit == "#" { "" } else { unit };
-        (name.clone(), format!("{}, from {low} to {high} {unit}", units::counted(count, "value")))
+        let [low, high] = [low, high].map(|value| units::measured(value, unit));
+        (name.clone(), format!("{}, from {low} to {high}", units::counted(count, "value")))
     });
     pairs.map(printable).collect()
 }

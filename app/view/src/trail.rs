@@ -13,6 +13,8 @@ pub struct Trail {
     pub name: String,
     /// In time order.
     pub places: Vec<(LaneId, TimeRange)>,
+    /// Whether each place leads to the next.
+    pub is_joined: bool,
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -36,7 +38,9 @@ impl Trail {
         for (row, range) in placed {
             let from = previous.replace((row, range)).map(|(row, range)| (row, range.end));
             let is_in_view = |&(_, end): &(usize, i64)| end < view.end && range.start >= view.start;
-            let join = from.filter(is_in_view).filter(|from| from.0 != row && picture.joins.len() <= MOST_JOINED);
+            let join = from
+                .filter(is_in_view)
+                .filter(|from| self.is_joined && from.0 != row && picture.joins.len() <= MOST_JOINED);
             picture.joins.extend(join.map(|from| [from, (row, range.start)]));
             if range.end < view.start || range.start >= view.end {
                 continue;

@@ -60,9 +60,22 @@ impl Tree {
         names.join(if self.direction == Direction::TopDown { " › " } else { " ‹ " })
     }
 
+    /// The last few frames of a node's path.
+    pub fn end_of_path(&self, layer: &Layer, node: usize) -> String {
+        const FRAMES: usize = 3;
+        let path = self.path(node);
+        let names: Vec<_> =
+            path[path.len().saturating_sub(FRAMES)..].iter().map(|&routine| name(layer, routine)).collect();
+        format!("{}{}", if path.len() > FRAMES { "… › " } else { "" }, names.join(" › "))
+    }
+
+    pub fn own(&self, node: usize) -> i64 {
+        self.calls.nodes[node].totals.exclusive
+    }
+
     /// From the top down, the path with the most time of its own.
     pub fn most_expensive(&self) -> Option<usize> {
-        (1..self.calls.nodes.len()).max_by_key(|&node| self.calls.nodes[node].totals.exclusive)
+        (1..self.calls.nodes.len()).max_by_key(|&node| self.own(node))
     }
 
     /// The nodes to list, each with whether it is unfolded. The way to the most expensive path is open at first.

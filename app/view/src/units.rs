@@ -69,6 +69,15 @@ pub fn bytes(bytes: u64) -> String {
     }
 }
 
+/// A counter's value in the unit that its trace names.
+pub fn measured(value: f64, unit: &str) -> String {
+    match unit {
+        _ if unit.eq_ignore_ascii_case("bytes") && value >= 0.0 => bytes(value.round() as u64),
+        "" | "#" => number(value),
+        _ => format!("{} {}", number(value), crate::names::printable(unit)),
+    }
+}
+
 /// Of a share from 0 to 1.
 pub fn percent(share: f64) -> String {
     if share > 0.0 && share < 0.0005 { "<0.1%".into() } else { format!("{:.1}%", share * 100.0) }

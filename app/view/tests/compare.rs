@@ -55,7 +55,12 @@ fn slowed(options: Options) -> Comparison {
 
 fn lines(comparison: &Comparison) -> Vec<String> {
     let table = ChangeTable::new(comparison, 1);
-    let line = |row| (0..=ChangeTable::WHY).map(|column| table.text(row, column)).collect::<Vec<_>>().join("|");
+    let line = |row| {
+        (0..=ChangeTable::WHY)
+            .map(|column| ChangeTable::text(&table.sheet.row(row)[column], column))
+            .collect::<Vec<_>>()
+            .join("|")
+    };
     (0..table.changes.len()).map(line).collect()
 }
 

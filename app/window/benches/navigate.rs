@@ -62,14 +62,17 @@ fn report(what: &str, mut times: Vec<Duration>) {
 }
 
 fn main() {
-    let Some(path) = std::env::args_os().skip(1).find(|argument| argument != "--bench").map(PathBuf::from) else {
-        return println!("usage: cargo bench --bench navigate -- ABSOLUTE_PATH");
-    };
+    let paths: Vec<_> =
+        std::env::args_os().skip(1).filter(|argument| argument != "--bench").map(PathBuf::from).collect();
+    if paths.is_empty() {
+        return println!("usage: cargo bench --bench navigate -- ABSOLUTE_PATH...");
+    }
     let context = Context::default();
-    let mut window = Window { app: App::new(&context), context };
+    let mut window = Window { app: App::new(&context, None), context };
     window.frame();
-    let opening = window.time_until_settled(Action::Open(vec![path]));
-    let view = |window: &Window| window.app.focus().expect("the path holds one run that loads").viewport.range();
+    let opening = window.time_until_settled(Action::Open(paths));
+    let view =
+        |window: &Window| window.app.shown().first().expect("each path holds one run that loads").viewport.range();
     view(&window);
     println!("from opening to every view drawn: {opening:.0?}");
 

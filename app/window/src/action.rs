@@ -2,21 +2,33 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use raceway_core::query::{LaneSet, Period, Span};
-use raceway_core::{Class, GroupId, LaneId, LayerId, Nanos, RoutineId, TimeRange};
+use raceway_core::{Class, GroupId, LaneId, LayerId, Message, Nanos, RoutineId, TimeRange};
 use raceway_formats::FoundRun;
+use raceway_view::lane_order::LaneOrder;
 use raceway_view::scene::Colouring;
+use raceway_view::trail::Trail;
 use raceway_view::viewport::Viewport;
 
 use crate::Example;
+use crate::jobs::Same;
 use crate::panels::Panel;
+use crate::shell::Export;
+
+/// An open run, for as long as it stays open.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RunId(pub usize);
 
 /// Something that the user asked for.
 #[derive(Clone, Debug)]
 pub enum Action {
+    /// Several runs open as a comparison.
     Open(Vec<PathBuf>),
     OpenExample(Example),
-    /// In place of what the active tab shows.
-    Load(FoundRun),
+    /// In place of the active tab.
+    Load(Vec<FoundRun>),
+    /// The active run, or all that are compared.
+    Reload,
+    ReloadRun(RunId),
     /// Loads the active run again, with this as the unit of its times.
     SetTimeUnit(Nanos),
     PickFiles,
@@ -24,10 +36,25 @@ pub enum Action {
     ShowTab(usize),
     /// Also cancels its loading.
     CloseTab(usize),
+    /// An empty name brings back the one from its path.
+    Rename(RunId, String),
+
+    ShowComparison,
+    SetBaseline(RunId),
+    SetCompared(RunId, bool),
+    /// Moves a run along the comparison's axis.
+    Shift(RunId, Nanos),
+
+    /// As a picture.
+    SaveView,
+    /// Asks where.
+    Save(Export),
+    SaveTo(Export, PathBuf),
     ShowHelp(bool),
     Quit,
-    /// For the run in the active tab.
+    /// For the run in the active tab, or the one in the comparison that the pointer was last on.
     Run(RunAction),
+    InRun(RunId, RunAction),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -41,11 +68,33 @@ pub enum RunAction {
     ToggleLanes(Range<u32>),
     SelectRoutine(Option<(LayerId, RoutineId)>),
     SelectCall(LaneId, Span),
+    SelectMessage(Message),
+    SetCursor(Nanos),
+    /// Draws a trail on the timeline.
+    Follow(Option<Same<Trail>>),
     ClearSelection,
-    NextCall,
-    PreviousCall,
+
+    /// Of the selected routine, or with none, of the trail.
+    Next,
+    Previous,
+    /// A call of the table's layer.
+    GoToCall(LaneId, Span),
+    GoToMoment(Option<LaneId>, Nanos),
+    GoToMessage(Message),
+    GoToSender,
+    /// An index in the trail.
+    GoToPlace(usize),
+
     /// Puts the selected routine in another class.
     Reclassify(Class),
+    /// Of the table's layer, as are the next two.
+    HideRoutines(Vec<RoutineId>),
+    ShowOnlyRoutines(Vec<RoutineId>),
+    ShowAllRoutines,
+    /// At the cursor.
+    AddBookmark,
+    RenameBookmark(usize, String),
+    RemoveBookmark(usize),
 
     SetViewport(Viewport),
     /// By a factor, around a position in the view.
@@ -57,14 +106,24 @@ pub enum RunAction {
     UndoZoom,
 
     SetColouring(Colouring),
+    ShowArrows(bool),
+    /// By its name.
+    ShowCounter(String, bool),
     FitAllLanes(bool),
     ShowStacks(bool),
     ToggleStack(LaneId),
     ToggleGroup(GroupId),
+    CollapseGroups(bool),
+    PinLanes(LaneSet),
+    SetHiddenLanes(LaneSet),
+    /// `None` is the trace's order.
+    SortLanes(Option<LaneOrder>),
     /// Scrolls to a lane, leaving the heat map if it is too thin to see there.
     RevealLane(LaneId),
     ShowPanel(Panel),
-    FindRoutine,
+    Search,
+    /// Forwards, or backwards.
+    NextHit(bool),
 }
 
 /// What the views asked for during a frame.
@@ -74,6 +133,21 @@ pub struct Actions(pub Vec<Action>);
 impl Actions {
     pub fn send(&mut self, action: impl Into<Action>) {
         self.0.push(action.into());
+    }
+
+    /// Sends what a run's view asks for to that run.
+    pub fn in_run<T>(&mut self, id: RunId, view: impl FnOnce(&mut Self) -> T) -> T {
+        let mut own = Self::default();
+        let result = view(&mut own);
+        let addressed = |action| if let Action::Run(action) = action { Action::InRun(id, action) } else { action };
+        self.0.extend(own.0.into_iter().map(addressed));
+        result
+    }
+}
+
+impl<A: Into<Action>> Extend<A> for Actions {
+    fn extend<I: IntoIterator<Item = A>>(&mut self, actions: I) {
+        self.0.extend(actions.into_iter().map(A::into));
     }
 }
 

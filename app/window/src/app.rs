@@ -1,39 +1,43 @@
-//! The whole window: its tabs, and what each action does to them.
+//! The whole window, and what each action does to it.
 
 use std::path::PathBuf;
 
 use eframe::egui::{self, Ui};
-use raceway_formats::FoundRun;
 
-use crate::action::{Action, Actions};
+use crate::action::{Action, Actions, RunAction, RunId};
+use crate::compare::CompareView;
 use crate::examples::ExampleFiles;
 use crate::jobs::{Job, Jobs};
 use crate::run::Focus;
-use crate::shell::{self, Loader, Tab};
+use crate::settings::StoredSettings;
+use crate::shell::{self, Export, Saver, Tab, Tabs};
 use crate::theme;
 
 pub struct App {
     context: egui::Context,
     jobs: Jobs,
-    loader: Loader,
+    settings: StoredSettings,
     examples: ExampleFiles,
-    tabs: Vec<Tab>,
-    active: usize,
+    tabs: Tabs,
+    comparison: CompareView,
+    saver: Saver,
     dialog: Option<Job<Vec<PathBuf>>>,
     shows_help: bool,
 }
 
 impl App {
-    pub fn new(context: &egui::Context) -> Self {
+    /// Without a file for the settings, they last as long as the window.
+    pub fn new(context: &egui::Context, settings_file: Option<PathBuf>) -> Self {
         theme::install(context);
         let jobs = Jobs::new(context);
         Self {
             context: context.clone(),
-            loader: Loader::new(jobs.clone()),
-            jobs,
+            settings: StoredSettings::load(settings_file, context),
             examples: ExampleFiles::default(),
-            tabs: Vec::new(),
-            active: 0,
+            tabs: Tabs::new(jobs.clone()),
+            comparison: CompareView::default(),
+            saver: Saver::default(),
+            jobs,
             dialog: None,
             shows_help: false,
         }
@@ -44,12 +48,9 @@ impl App {
         self.jobs.are_pending()
     }
 
-    /// The run in the active tab, and what is selected in it.
-    pub fn focus(&self) -> Option<&Focus> {
-        match self.tabs.get(self.active)? {
-            Tab::Open(view) => Some(&view.focus),
-            _ => None,
-        }
+    /// What is selected in each run that is shown: one, or those of the comparison with the baseline first.
+    pub fn shown(&self) -> Vec<&Focus> {
+        self.tabs.shown().into_iter().map(|view| &view.focus).collect()
     }
 
     /// Draws one frame, and does what the user asked for in it.
@@ -60,81 +61,88 @@ impl App {
             self.dialog = None;
             actions.send(Action::Open(picked.unwrap_or_default()));
         }
-        self.advance_tabs();
+        let opened = self.tabs.advance();
+        let settings = &mut self.settings.current;
+        opened.into_iter().filter(|path| !self.examples.holds(path)).for_each(|path| settings.remember(path));
 
         if self.shows_help {
             shell::help(ui, &mut actions);
         } else {
-            shell::shortcuts(ui, self.active, &mut actions);
+            shell::shortcuts(ui, self.tabs.active(), &mut actions);
         }
-        shell::menu_bar(ui, &self.tabs, self.active, self.focus().is_some(), &mut actions);
-        match self.tabs.get_mut(self.active) {
-            None => shell::welcome(ui, &mut actions),
-            Some(tab) => tab.ui(ui, self.active, &mut actions),
+        shell::menu_bar(ui, &mut self.tabs, &settings.recent, &mut actions);
+        if self.tabs.shows_comparison() {
+            let failures = self.tabs.failures();
+            self.comparison.ui(ui, &mut self.tabs.compared_mut(), &failures, &self.jobs, settings, &mut actions);
+        } else {
+            self.tabs.ui(ui, settings, &mut actions);
         }
+        self.saver.ui(ui, &mut actions);
         shell::drop_target(ui, &mut actions);
         actions.0.into_iter().for_each(|action| self.apply(action));
+        self.settings.keep(ui);
     }
 
     pub fn apply(&mut self, action: Action) {
         match action {
-            Action::Open(paths) if paths.is_empty() => {}
-            Action::Open(paths) => self.add_tab(self.loader.find(paths)),
-            Action::OpenExample(example) => match self.examples.path(example) {
-                Ok(path) => self.apply(Action::Open(vec![path])),
-                Err(error) => self.add_tab(Tab::failed(example.title(), format!("cannot unpack the example: {error}"))),
+            Action::Open(paths) => self.tabs.open(paths),
+            Action::OpenExample(example) => match self.examples.paths(example) {
+                Ok(paths) => self.tabs.open(paths),
+                Err(error) => {
+                    self.tabs.add(Tab::failed(example.title(), format!("cannot unpack the example: {error}")))
+                }
             },
-            Action::Load(run) => {
-                self.tabs.get_mut(self.active).into_iter().for_each(|tab| *tab = self.loader.load(run.clone()))
-            }
-            Action::SetTimeUnit(unit) => {
-                let found = self.focus().and_then(|focus| FoundRun::of(focus.run()));
-                found
-                    .into_iter()
-                    .for_each(|found| self.apply(Action::Load(FoundRun { time_unit: Some(unit), ..found })));
-            }
+            Action::Load(runs) => self.tabs.load(runs),
+            Action::Reload => self.shown_ids().into_iter().for_each(|id| self.tabs.reload(id, None)),
+            Action::ReloadRun(id) => self.tabs.reload(id, None),
+            Action::SetTimeUnit(unit) => self.shown_ids().into_iter().for_each(|id| self.tabs.reload(id, Some(unit))),
             Action::PickFiles => self.pick(rfd::AsyncFileDialog::new().set_title("Open a trace").pick_files()),
             Action::PickFolder => {
                 self.pick(rfd::AsyncFileDialog::new().set_title("Open a run's folder").pick_folders())
             }
-            Action::ShowTab(index) => self.active = index,
-            Action::CloseTab(index) => self.close_tab(index),
+            Action::ShowTab(index) => self.tabs.show(index),
+            Action::CloseTab(index) => self.tabs.close(index),
+            Action::Rename(id, name) => self.tabs.rename(id, name),
+            Action::ShowComparison => self.tabs.compare(),
+            Action::SetBaseline(id) => self.tabs.set_baseline(id),
+            Action::SetCompared(id, is_compared) => self.tabs.set_compared(id, is_compared),
+            Action::Shift(id, ns) => self.comparison.shift(id, ns),
+            Action::SaveView => {
+                let panels: Vec<_> = self.tabs.shown().into_iter().map(|view| view.figure_panel()).collect();
+                if !panels.is_empty() {
+                    self.apply(Action::Save(Export::figure(panels, self.context.content_rect().size())));
+                }
+            }
+            Action::Save(export) => self.saver.ask(&self.jobs, export),
+            Action::SaveTo(export, path) => self.saver.write(&self.jobs, export, path, self.tabs.run_paths()),
             Action::ShowHelp(shown) => self.shows_help = shown,
             Action::Quit => self.context.send_viewport_cmd(egui::ViewportCommand::Close),
             Action::Run(action) => {
-                if let Some(Tab::Open(view)) = self.tabs.get_mut(self.active) {
-                    view.apply(action, self.context.input(|input| input.time));
-                }
+                let shown = self.shown_ids();
+                let id = self.comparison.pointed.filter(|id| shown.contains(id)).or(shown.first().copied());
+                id.into_iter().for_each(|id| self.apply_in(id, action.clone()));
             }
+            Action::InRun(id, action) => self.apply_in(id, action),
         }
         self.context.request_repaint();
     }
 
-    fn add_tab(&mut self, tab: Tab) {
-        self.active = self.tabs.len();
-        self.tabs.push(tab);
+    fn shown_ids(&self) -> Vec<RunId> {
+        self.tabs.shown().into_iter().map(|view| view.id).collect()
     }
 
-    fn close_tab(&mut self, index: usize) {
-        if index < self.tabs.len() {
-            self.tabs.remove(index);
-            self.active = (self.active - usize::from(self.active > index)).min(self.tabs.len().saturating_sub(1));
+    fn apply_in(&mut self, id: RunId, action: RunAction) {
+        let now = self.context.input(|input| input.time);
+        if self.tabs.shows_comparison() {
+            self.comparison.apply(&mut self.tabs.compared_mut(), id, action, now);
+        } else if let Some(view) = self.tabs.view_mut(id) {
+            view.apply(&action, now);
         }
     }
 
     fn pick(&mut self, dialog: impl Future<Output = Option<Vec<rfd::FileHandle>>> + Send + 'static) {
         let picked = || pollster::block_on(dialog).into_iter().flatten().map(|file| file.path().into()).collect();
         self.dialog = Some(self.jobs.start(picked));
-    }
-
-    /// Moves tabs on as their searches and loads end. A search can turn one tab into several.
-    fn advance_tabs(&mut self) {
-        for index in (0..self.tabs.len()).rev() {
-            if let Some(next) = self.loader.advance(&self.tabs[index]) {
-                self.active += if self.active > index { next.len() - 1 } else { 0 };
-                self.tabs.splice(index..=index, next);
-            }
-        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Small traces that are built into the program.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
 use tempfile::TempDir;
@@ -14,18 +14,22 @@ pub enum Example {
     Haskell,
     Charm,
     Tau,
+    Comparison,
 }
 
 impl Example {
-    pub const ALL: [Self; 4] = [Self::Mpi, Self::Haskell, Self::Charm, Self::Tau];
+    pub const ALL: [Self; 5] = [Self::Mpi, Self::Haskell, Self::Charm, Self::Tau, Self::Comparison];
 
-    /// Its folder, its title and a description.
+    /// Its folders, its title and a description.
     fn texts(self) -> [&'static str; 3] {
         match self {
             Self::Mpi => ["mpi", "MPI solver", "OTF2 trace of a simulated solver on 4 ranks"],
             Self::Haskell => ["haskell", "Haskell pipeline", "GHC eventlog of 6 workers on 4 capabilities"],
             Self::Charm => ["charm", "Charm++ stencil", "Summary of a 3D stencil on 4 processors"],
             Self::Tau => ["tau", "TAU ring", "Profile of a ring exchange on 4 ranks of 2 threads"],
+            Self::Comparison => {
+                ["mpi variants/mpi-slow", "Before and after", "The MPI solver against a slower version"]
+            }
         }
     }
 
@@ -43,7 +47,11 @@ impl Example {
 pub struct ExampleFiles(Option<TempDir>);
 
 impl ExampleFiles {
-    pub fn path(&mut self, example: Example) -> io::Result<PathBuf> {
+    pub fn holds(&self, path: &Path) -> bool {
+        self.0.as_ref().is_some_and(|folder| path.starts_with(folder))
+    }
+
+    pub fn paths(&mut self, example: Example) -> io::Result<Vec<PathBuf>> {
         let folder = match self.0.take() {
             Some(folder) => folder,
             None => {
@@ -52,6 +60,7 @@ impl ExampleFiles {
                 folder
             }
         };
-        Ok(self.0.insert(folder).path().join(example.texts()[0]))
+        let folder = self.0.insert(folder).path();
+        Ok(example.texts()[0].split(' ').map(|name| folder.join(name)).collect())
     }
 }

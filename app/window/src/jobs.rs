@@ -1,14 +1,17 @@
 //! Work that must not hold up a frame.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use eframe::egui;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// A query that was this quick last time is waited for, so that a small run never shows a stale frame.
 const WORTH_WAITING_FOR: Duration = Duration::from_micros(1500);
+
+static LENGTHY_POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| ThreadPoolBuilder::new().build().ok());
 
 /// Starts jobs, and repaints the window when one ends.
 #[derive(Clone)]
@@ -17,11 +20,17 @@ pub struct Jobs {
     running: Arc<AtomicUsize>,
     /// Whether a job has ended since the last frame began.
     has_news: Arc<AtomicBool>,
+    is_lengthy: bool,
 }
 
 impl Jobs {
     pub fn new(context: &egui::Context) -> Self {
-        Self { context: context.clone(), running: Arc::default(), has_news: Arc::default() }
+        Self { context: context.clone(), running: Arc::default(), has_news: Arc::default(), is_lengthy: false }
+    }
+
+    /// For work that reads a whole run. It has threads of its own, so that the timeline does not queue behind it.
+    pub fn lengthy(&self) -> Self {
+        Self { is_lengthy: true, ..self.clone() }
     }
 
     pub fn begin_frame(&self) {
@@ -36,12 +45,15 @@ impl Jobs {
     pub fn start<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Job<T> {
         let (sender, receiver) = channel();
         self.running.fetch_add(1, SeqCst);
-        let ending = Ending(self.clone());
+        let (ending, is_lengthy) = (Ending(self.clone()), self.is_lengthy);
         std::thread::spawn(move || {
             // Declared in this order, the channel closes before the repaint, even if the work panics.
             let _ending = ending;
             let sender = sender;
-            _ = sender.send(work());
+            _ = sender.send(match is_lengthy.then(|| LENGTHY_POOL.as_ref()).flatten() {
+                Some(pool) => pool.install(work),
+                None => work(),
+            });
         });
         Job(receiver)
     }
@@ -105,6 +117,22 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> Query<K, V> {
         self.answered.as_ref()?.1.clone()
     }
 
+    /// Like `ask`, but gives no answer to an earlier question.
+    pub fn ask_exactly(
+        &mut self,
+        jobs: &Jobs,
+        question: K,
+        work: impl FnOnce(K) -> V + Send + 'static,
+    ) -> Option<Arc<V>> {
+        let answer = self.ask(jobs, question.clone(), work);
+        answer.filter(|_| self.answered.as_ref().is_some_and(|(answered, _)| *answered == question))
+    }
+
+    /// Whether the answer is about to change.
+    pub fn is_working(&self) -> bool {
+        self.running.is_some()
+    }
+
     fn collect(&mut self, patience: Duration) {
         if let Some(outcome) = self.running.as_ref().and_then(|(_, job)| job.outcome_within(patience)) {
             self.is_slow = outcome.as_ref().is_ok_and(|&(_, time)| time > WORTH_WAITING_FOR);
@@ -134,7 +162,7 @@ impl<K: PartialEq, V> Memo<K, V> {
 }
 
 /// A shared value as part of a question: equal only to itself, and so cheap to compare.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Same<T>(pub Arc<T>);
 
 impl<T> Clone for Same<T> {

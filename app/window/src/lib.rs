@@ -5,16 +5,21 @@
 
 mod action;
 mod app;
+mod compare;
 mod examples;
+mod frames;
 mod jobs;
 mod panels;
 mod run;
+mod settings;
 mod shell;
+mod table;
 mod theme;
 mod timeline;
 mod widgets;
 
-pub use action::{Action, RunAction};
+pub use action::{Action, RunAction, RunId};
 pub use app::App;
 pub use examples::Example;
+pub use panels::Panel;
 pub use run::Focus;

@@ -13,7 +13,7 @@ use raceway::{Action, App, Example};
 #[derive(Parser)]
 #[command(version)]
 struct Arguments {
-    /// Traces to open: a trace's file, any one of its files, or its folder
+    /// Traces to open: a trace's file, any one of its files, or its folder. Several open as a comparison
     paths: Vec<PathBuf>,
     /// Open a built-in example
     #[arg(long)]
@@ -33,7 +33,8 @@ fn main() -> ExitCode {
         eframe::NativeOptions { viewport, event_loop_builder: Some(Box::new(prefer_x11)), ..Default::default() };
 
     let start = |creation: &eframe::CreationContext| {
-        let mut app = App::new(&creation.egui_ctx);
+        let settings = dirs::config_dir().map(|folder| folder.join("raceway/settings.json"));
+        let mut app = App::new(&creation.egui_ctx, settings);
         app.apply(Action::Open(paths));
         example.into_iter().for_each(|example| app.apply(Action::OpenExample(example)));
         Ok(Box::new(app) as Box<dyn eframe::App>)

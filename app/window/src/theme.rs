@@ -20,6 +20,8 @@ pub struct Colours {
     pub weak_text: Color32,
     pub accent: Color32,
     pub warning: Color32,
+    /// Of what is followed across the lanes. No class has a colour like it.
+    pub trail: Color32,
 }
 
 const fn hex(rgb: u32) -> Color32 {
@@ -35,6 +37,7 @@ const DARK: Colours = Colours {
     weak_text: hex(0x949cab),
     accent: hex(0x6cb2f7),
     warning: hex(0xf2b555),
+    trail: hex(0xff4d5e),
 };
 
 const LIGHT: Colours = Colours {
@@ -46,6 +49,7 @@ const LIGHT: Colours = Colours {
     weak_text: hex(0x5f6775),
     accent: hex(0x1768c4),
     warning: hex(0x9a5b00),
+    trail: hex(0xd40f28),
 };
 
 pub fn colours(ui: &Ui) -> &'static Colours {
@@ -63,6 +67,15 @@ pub fn bold(size: f32) -> FontId {
 pub fn color32(colour: Colour) -> Color32 {
     let [red, green, blue, opacity] = colour.bytes();
     Color32::from_rgba_premultiplied(red, green, blue, opacity)
+}
+
+/// The colour for text on a routine's box.
+pub fn text_on(ui: &Ui, colour: Colour) -> Color32 {
+    match colour {
+        _ if colour.opacity() < 1.0 => colours(ui).weak_text,
+        _ if colour.is_light() => Color32::from_rgb(12, 16, 24),
+        _ => Color32::WHITE,
+    }
 }
 
 pub fn install(context: &egui::Context) {

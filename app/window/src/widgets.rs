@@ -5,10 +5,12 @@ use std::borrow::Cow;
 use eframe::egui::{self, Align, Align2, Color32, FontId, Layout, Painter, Rect, Response, Sense, Stroke, StrokeKind};
 use eframe::egui::{Ui, WidgetInfo, accesskit::Role, pos2, vec2};
 use egui_plot::{Bar, Plot};
-use raceway_core::{Class, ClassTimes, LaneId, Run, TimeRange};
+use raceway_core::{Class, ClassTimes, LaneId, RoutineId, TimeRange};
 use raceway_view::palette::{Colour, Shade};
 use raceway_view::{names, units};
 
+use crate::action::{Action, Actions, RunAction};
+use crate::run::Focus;
 use crate::theme::{self, color32};
 
 /// Of small text.
@@ -128,11 +130,10 @@ pub fn bar(across: std::ops::Range<f64>, base: f64, height: f64, colour: Colour)
 }
 
 /// Where a span is and how long it lasts.
-pub fn span_facts(ui: &mut Ui, run: &Run, lane: LaneId, range: TimeRange) {
-    let start = range.start - run.origin();
+pub fn span_facts(ui: &mut Ui, focus: &Focus, lane: LaneId, range: TimeRange) {
     pair(ui, None, "Duration", &units::duration(range.duration()));
-    pair(ui, None, "Start", &units::precise(start, start, range.duration() / 1000));
-    pair(ui, None, "Lane", &names::lane(run, lane));
+    pair(ui, None, "Start", &focus.time_text(range.start, range.duration() / 1000));
+    pair(ui, None, "Lane", &names::lane(focus.run(), lane));
 }
 
 /// A labelled drop-down list. Returns what was picked.
@@ -165,38 +166,71 @@ pub fn legend(ui: &mut Ui, entries: impl Iterator<Item = (Colour, String)>) {
     });
 }
 
-/// Two columns that fill the room, the left one wider. Both get `shared`.
-pub fn split<T>(ui: &mut Ui, shared: &mut T, left: impl FnOnce(&mut Ui, &mut T), right: impl FnOnce(&mut Ui, &mut T)) {
-    let (left_rect, right_rect) = ui.available_rect_before_wrap().split_left_right_at_fraction(0.64);
-    let column = |rect, id| egui::UiBuilder::new().id_salt(id).max_rect(rect).layout(Layout::top_down(Align::Min));
-    left(&mut ui.new_child(column(left_rect.with_max_x(left_rect.right() - 16.0), "left")), shared);
-    right(&mut ui.new_child(column(right_rect, "right")), shared);
+/// Divides the room into columns with these parts of its width.
+pub fn columns<const N: usize>(ui: &mut Ui, parts: [f32; N]) -> [Ui; N] {
+    let (room, mut done) = (ui.available_rect_before_wrap(), 0.0);
+    std::array::from_fn(|index| {
+        let left = room.left() + done * room.width();
+        done += parts[index];
+        let right = room.left() + done * room.width() - if index + 1 < N { 16.0 } else { 0.0 };
+        child(ui, ("column", index), Rect::from_x_y_ranges(left..=right, room.y_range()))
+    })
 }
 
-/// The column that a table is sorted by.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Sorting<C> {
-    pub column: C,
-    pub descending: bool,
+/// A part of the room, to be filled from its top.
+pub fn child(ui: &mut Ui, id: impl egui::AsIdSalt, rect: Rect) -> Ui {
+    let mut child =
+        ui.new_child(egui::UiBuilder::new().id_salt(id).max_rect(rect).layout(Layout::top_down(Align::Min)));
+    child.shrink_clip_rect(rect.expand(2.0));
+    child
 }
 
-impl<C: PartialEq> Sorting<C> {
-    /// A heading that sorts when clicked: texts from A on, numbers from the largest, and then the other way.
-    pub fn heading(&mut self, ui: &Ui, column: C, title: &str, is_text: bool) -> Response {
-        let response = ui.interact(ui.max_rect(), ui.scope_id().with("sort"), Sense::click());
-        response.widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("Sort by {title}")));
-        let (is_sorted, colours) = (self.column == column, theme::colours(ui));
-        let colour = if is_sorted || response.hovered() { colours.text } else { colours.weak_text };
-        let (align, arrow_side) = if is_text { (Align2::LEFT_CENTER, 1.0) } else { (Align2::RIGHT_CENTER, -1.0) };
-        let title = ui.painter().text(align.pos_in_rect(&ui.max_rect()), align, title, theme::bold(12.0), colour);
-        if is_sorted {
-            let centre = title.center() + vec2(arrow_side * (title.width() / 2.0 + 7.0), 0.0);
-            triangle(ui.painter(), centre, vec2(0.0, if self.descending { 1.0 } else { -1.0 }), colour);
-        }
-        if response.clicked() {
-            *self = Self { column, descending: if is_sorted { !self.descending } else { !is_text } };
-            ui.request_repaint();
-        }
-        response
+/// Gives a control a name for screen readers, where its text is none.
+pub fn name(response: &Response, name: &str) {
+    response.ctx.accesskit_node_builder(response.id, |node| node.set_label(name));
+}
+
+/// A button that sends an action, and closes the menu that it is in.
+pub fn item(ui: &mut Ui, text: &str, action: impl Into<Action>, actions: &mut Actions) {
+    if ui.button(text).clicked() {
+        actions.send(action);
+        ui.close();
     }
+}
+
+/// A run's colour.
+pub fn dot(ui: &mut Ui, colour: Colour) {
+    let (rect, _) = ui.allocate_exact_size(vec2(9.0, 9.0), Sense::hover());
+    ui.painter().circle_filled(rect.center(), 4.5, color32(colour));
+}
+
+/// Weak text that takes what room there is.
+pub fn note(ui: &mut Ui, text: impl Into<egui::RichText>) {
+    ui.add(egui::Label::new(text.into().weak()).truncate());
+}
+
+/// Says that what is shown is about to be replaced.
+pub fn working(ui: &mut Ui, is_working: bool) {
+    if is_working {
+        ui.weak("Working…");
+    }
+}
+
+/// Text in the middle of an otherwise empty view.
+pub fn placeholder(ui: &mut Ui, text: &str) {
+    ui.centered_and_justified(|ui| ui.weak(text));
+}
+
+/// A list of the largest routines. Returns the selected one, or with none, the largest.
+pub fn routine_choice(ui: &mut Ui, focus: &Focus, actions: &mut Actions) -> Option<RoutineId> {
+    const LISTED: usize = 40;
+    let layer = focus.run().layer(focus.layer);
+    let mut routines: Vec<_> = focus.loaded.largest_routines(focus.layer).take(LISTED).collect();
+    let current = focus.routine_in(focus.layer).or(routines.first().copied())?;
+    routines.extend(Some(current).filter(|current| !routines.contains(current)));
+    let choices: Vec<_> =
+        routines.iter().map(|&id| (id, names::cut(&names::short(&layer.routine(id).name), 44).into())).collect();
+    let picked = list(ui, "Routine", current, &choices);
+    actions.extend(picked.map(|routine| RunAction::SelectRoutine(Some((focus.layer, routine)))));
+    Some(current)
 }

@@ -79,6 +79,13 @@ pub enum Unit {
     },
 }
 
+impl Unit {
+    /// What a value of 1 stands for, in nanoseconds or in the thing counted.
+    pub fn step(self) -> f64 {
+        if let Self::Count { step } = self { step } else { 1.0 }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Totals {
     pub calls: i64,
@@ -163,6 +170,10 @@ impl Layer {
         &self.routines[id.index()]
     }
 
+    pub fn routine_named(&self, name: &str) -> Option<RoutineId> {
+        self.routines.iter().position(|routine| routine.name == name).map(|index| RoutineId(index as u32))
+    }
+
     pub fn grain(&self, lane: LaneId) -> &Grain {
         &self.lanes[lane.index()].grain
     }
@@ -172,6 +183,12 @@ impl Layer {
             Grain::Spans(track) => Some(track),
             _ => None,
         }
+    }
+
+    /// Whether the layer knows when each single call began and ended.
+    pub fn has_single_calls(&self) -> bool {
+        self.info.counts_calls
+            && self.lanes.iter().any(|lane| matches!(lane.grain, Grain::Spans(_) | Grain::LooseSpans(_)))
     }
 
     /// Whether the layer can be drawn on a time axis.

@@ -7,11 +7,19 @@ use crate::{LaneId, Sheet, TimeRange};
 pub trait Report: Debug + Send + Sync {
     fn name(&self) -> &'static str;
 
+    /// One sentence on the table, and on what a click on a row does.
+    fn meaning(&self) -> &'static str;
+
     /// The table for a part of the run, and a key for each of its rows.
     fn sheet(&self, range: TimeRange, lanes: &LaneSet) -> (Sheet, Vec<u64>);
 
     /// Where on the timeline that row's subject was, in time order.
     fn places(&self, _key: u64, _range: TimeRange, _lanes: &LaneSet) -> Vec<(LaneId, TimeRange)> {
         Vec::new()
+    }
+
+    /// Whether each of those places leads to the next.
+    fn are_places_joined(&self) -> bool {
+        false
     }
 }

@@ -137,8 +137,8 @@ impl ChangeTable {
     }
 
     /// A cell for people to read.
-    pub fn text(&self, row: usize, column: usize) -> String {
-        match (column, &self.sheet.row(row)[column]) {
+    pub fn text(value: &Value, column: usize) -> String {
+        match (column, value) {
             (Self::DIFFERENCE, value) => sheet::signed(value),
             (Self::RATIO, &Value::Amount(ratio)) => units::factor(ratio),
             (_, value) => sheet::text(value),

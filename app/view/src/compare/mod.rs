@@ -6,6 +6,7 @@ mod matching;
 mod metadata;
 mod scaling;
 mod sentence;
+mod tree;
 
 use std::sync::Arc;
 
@@ -18,6 +19,7 @@ pub use changes::{Cause, Change, ChangeTable, Stage};
 pub use matching::{Matching, NothingShared, SharedLayer, shared_layers};
 pub use metadata::metadata;
 pub use scaling::{Scaling, ScalingPoint};
+pub use tree::DifferenceTree;
 
 use crate::breakdown::Measure;
 
@@ -132,7 +134,7 @@ impl Comparison {
 
     /// What a value of 1 in a run's layer stands for.
     pub fn step(&self, run: usize) -> f64 {
-        if let Unit::Count { step } = self.matching.layer(run).unit { step } else { 1.0 }
+        self.matching.layer(run).unit.step()
     }
 
     pub fn is_time(&self) -> bool {

@@ -1,7 +1,7 @@
 //! Bar charts with axes.
 
 use eframe::egui::{Response, Ui};
-use egui_plot::{Bar, BarChart, GridMark, Plot, PlotBounds};
+use egui_plot::{Bar, BarChart, GridMark, Plot, PlotBounds, VLine};
 use raceway_core::{LaneId, Run};
 use raceway_view::palette::Colour;
 use raceway_view::{axis, names, units};
@@ -24,7 +24,7 @@ pub fn show(
     ui: &mut Ui,
     plot: Plot,
     name: &str,
-    bars: Vec<Bar>,
+    (bars, lines): (Vec<Bar>, Vec<VLine>),
     [left, right]: [f64; 2],
     top: f64,
 ) -> (Response, Option<f64>) {
@@ -33,8 +33,9 @@ pub fn show(
     let shown = plot.show(ui, move |plot| {
         plot.set_plot_bounds(PlotBounds::from_min_max([left, 0.0], [right, top * 1.06]));
         plot.bar_chart(chart);
+        lines.into_iter().for_each(|line| plot.vline(line));
     });
-    ui.ctx().accesskit_node_builder(shown.response.id, |node| node.set_label(format!("Chart: {name}")));
+    widgets::name(&shown.response, &format!("Chart: {name}"));
     let across = shown.response.hover_pos().map(|pointer| shown.transform.value_from_position(pointer).x);
     (shown.response, across)
 }
@@ -69,7 +70,8 @@ impl Histogram<'_> {
             .y_grid_spacer(move |_| marks(most.next_multiple_of(step), step))
             .y_axis_formatter(|mark, _| units::count(mark.value as u64));
         let across = [-0.09, 1.11].map(|edge| edge * steps as f64);
-        let (response, pointer) = show(ui, plot, self.name, bars.collect(), across, most.next_multiple_of(step) as f64);
+        let (response, pointer) =
+            show(ui, plot, self.name, (bars.collect(), Vec::new()), across, most.next_multiple_of(step) as f64);
         let Some(index) = pointer.map(|x| (x as usize).min(steps - 1)).filter(|&index| !self.ranges[index].is_empty())
         else {
             return;

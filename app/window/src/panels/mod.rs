@@ -1,80 +1,126 @@
 //! The views below and beside the timeline.
 
 mod bars;
-mod call_paths;
+mod call_tree;
 mod charts;
 mod details;
+mod durations;
+mod events;
+mod flame;
 mod info;
 mod lanes;
+mod markers;
+mod matrix;
+mod messages;
+mod report;
 mod routines;
+mod source;
 mod user_events;
 mod utilization;
 
 use std::sync::Arc;
 
-use eframe::egui::{self, Ui};
-use raceway_core::{CounterKind, LayerId, Run};
+use eframe::egui::{ScrollArea, Ui};
+use raceway_core::{CounterKind, LayerId, MarkerKind, Nanos};
 
-pub use details::Details;
+pub use bars::{Bar, Bars};
+pub use details::details;
+pub use durations::{LengthChart, axis_switch};
+pub use flame::{Flame, breadcrumbs};
 
 use crate::action::{Actions, RunAction};
-use crate::jobs::Jobs;
-use crate::run::{Answer, Focus};
-use crate::widgets;
+use crate::frames;
+use crate::jobs::{Jobs, Memo};
+use crate::run::{Answer, Focus, Loaded};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Panel {
     Routines,
     Lanes,
     Utilization,
+    CallTree,
+    Durations,
+    Messages,
+    /// An index in the run's reports.
+    Report(usize),
     UserEvents,
+    Markers,
+    Events,
+    Source,
     Info,
 }
 
 pub struct Panels {
-    /// Those for which the run has data, with their names.
-    offered: Vec<(Panel, &'static str)>,
-    shown: Panel,
+    /// Those for which the layer has data, with their names.
+    offered: Memo<LayerId, Vec<(Panel, &'static str)>>,
+    pub shown: Panel,
     routines: routines::RoutineTable,
-    lanes: lanes::LanesView,
+    pub lanes: lanes::LanesView,
     utilization: utilization::LaneCharts,
+    call_tree: call_tree::CallTreeView,
+    durations: durations::Durations,
+    messages: messages::MessagesView,
+    reports: Vec<report::ReportView>,
     user_events: user_events::UserEvents,
+    markers: markers::MarkerTable,
+    events: events::EventList,
+    source: source::SourceView,
     info: info::InfoView,
 }
 
+fn offered(focus: &Focus) -> Vec<(Panel, &'static str)> {
+    let (run, layer, events) = (focus.run(), focus.run().layer(focus.layer), &focus.run().events);
+    let has_values = events.counters.iter().any(|counter| counter.kind != CounterKind::Accumulated);
+    let has_markers =
+        [MarkerKind::Bookmark, MarkerKind::Note].map(|kind| events.markers.since(kind, Nanos::MIN).len() > 0);
+    let first = [
+        (Panel::Routines, "Routines", run.has_routines()),
+        // For a profile, it takes the timeline's place.
+        (Panel::Lanes, "Lanes", run.has_timeline()),
+        (Panel::Utilization, "Utilization", run.has_routines() && run.layer(LayerId::PRIMARY).info.gap.is_some()),
+        (Panel::CallTree, "Call tree", layer.has_call_tree()),
+        (Panel::Durations, "Durations", layer.has_single_calls()),
+        (Panel::Messages, "Messages", !events.messages.matched.is_empty()),
+    ];
+    let reports = events.reports.iter().enumerate().map(|(index, report)| (Panel::Report(index), report.name(), true));
+    let last = [
+        (Panel::UserEvents, "User events", has_values || !events.user_events.is_empty()),
+        (Panel::Markers, "Markers", has_markers.contains(&true)),
+        (Panel::Events, "Events", events::records(run).is_some()),
+        (Panel::Source, "Source", layer.routines.iter().any(|routine| routine.source.is_some())),
+        (Panel::Info, "Info", true),
+    ];
+    first.into_iter().chain(reports).chain(last).filter(|panel| panel.2).map(|(panel, name, _)| (panel, name)).collect()
+}
+
 impl Panels {
-    pub fn new(run: &Run) -> Self {
-        let has_values = run.events.counters.iter().any(|counter| counter.kind != CounterKind::Accumulated);
-        let all = [
-            (Panel::Routines, "Routines", run.has_routines()),
-            // For a profile, it takes the timeline's place.
-            (Panel::Lanes, "Lanes", run.has_timeline()),
-            (Panel::Utilization, "Utilization", run.has_routines() && run.layer(LayerId::PRIMARY).info.gap.is_some()),
-            (Panel::UserEvents, "User events", has_values || !run.events.user_events.is_empty()),
-            (Panel::Info, "Info", true),
-        ];
-        let offered =
-            all.into_iter().filter(|&(.., has_data)| has_data).map(|(panel, name, _)| (panel, name)).collect();
-        let (routines, lanes, utilization, user_events, info) = Default::default();
-        let shown = if run.has_routines() { Panel::Routines } else { Panel::Info };
-        Self { offered, shown, routines, lanes, utilization, user_events, info }
+    pub fn new(loaded: &Loaded) -> Self {
+        let (offered, routines, lanes, utilization, call_tree, durations, messages) = Default::default();
+        let (user_events, markers, events, source, info) = Default::default();
+        Self {
+            shown: if loaded.run.has_routines() { Panel::Routines } else { Panel::Info },
+            reports: loaded.run.events.reports.iter().map(|_| Default::default()).collect(),
+            offered,
+            routines,
+            lanes,
+            utilization,
+            call_tree,
+            durations,
+            messages,
+            user_events,
+            markers,
+            events,
+            source,
+            info,
+        }
     }
 
     pub fn apply(&mut self, action: &RunAction) {
         match *action {
             RunAction::ShowPanel(panel) => self.shown = panel,
-            RunAction::FindRoutine if self.offered[0].0 == Panel::Routines => {
-                (self.shown, self.routines.wants_keyboard) = (Panel::Routines, true);
-            }
-            RunAction::SelectCall(..) | RunAction::SelectRoutine(_) => self.routines.wants_selected_row = true,
+            RunAction::SelectCall(..) | RunAction::SelectRoutine(_) => self.routines.table.wants_selected_row = true,
             _ => {}
         }
-    }
-
-    /// The Lanes view by itself.
-    pub fn lanes_ui(&mut self, ui: &mut Ui, focus: &Focus, jobs: &Jobs, actions: &mut Actions) {
-        top_bar(ui, "lane controls", |ui| self.lanes.controls.ui(ui, focus));
-        padded(ui, |ui| self.lanes.ui(ui, focus, jobs, actions));
     }
 
     /// `by_lane` is asked only while its view is shown.
@@ -87,39 +133,39 @@ impl Panels {
         by_lane: impl FnOnce() -> Option<Arc<Answer>>,
         actions: &mut Actions,
     ) {
-        ui.take_available_space();
-        top_bar(ui, "panel tabs", |ui| {
-            for &(panel, name) in &self.offered {
-                if ui.selectable_label(self.shown == panel, name).clicked() {
-                    actions.send(RunAction::ShowPanel(panel));
-                }
-            }
-            ui.add_space(12.0);
-            match self.shown {
-                Panel::Routines => table.iter().for_each(|table| self.routines.controls(ui, table)),
-                Panel::Lanes => self.lanes.controls.ui(ui, focus),
-                Panel::Utilization => self.utilization.controls(ui, focus),
-                Panel::UserEvents => self.user_events.controls(ui),
-                Panel::Info => {}
-            }
-        });
-        padded(ui, |ui| match self.shown {
-            Panel::Routines => table.into_iter().for_each(|table| self.routines.ui(ui, focus, &table, actions)),
+        let offered = self.offered.get(focus.layer, |_| offered(focus));
+        let shown =
+            Some(self.shown).filter(|&shown| offered.iter().any(|panel| panel.0 == shown)).unwrap_or(offered[0].0);
+        actions.extend(tabs(ui, shown, offered).map(RunAction::ShowPanel));
+        frames::padded(ui, |ui| match shown {
+            Panel::Routines => table.into_iter().for_each(|table| self.routines.ui(ui, focus, jobs, table, actions)),
             Panel::Lanes => self.lanes.ui(ui, focus, jobs, actions),
             Panel::Utilization => {
                 by_lane().into_iter().for_each(|answer| self.utilization.ui(ui, focus, answer, actions))
             }
-            Panel::UserEvents => self.user_events.ui(ui, focus, jobs),
+            Panel::CallTree => self.call_tree.ui(ui, focus, jobs, actions),
+            Panel::Durations => self.durations.ui(ui, focus, jobs, actions),
+            Panel::Messages => self.messages.ui(ui, focus, jobs, actions),
+            Panel::Report(index) => _ = ui.push_id(index, |ui| self.reports[index].ui(ui, index, focus, jobs, actions)),
+            Panel::UserEvents => self.user_events.ui(ui, focus, jobs, actions),
+            Panel::Markers => self.markers.ui(ui, focus, jobs, actions),
+            Panel::Events => self.events.ui(ui, focus, jobs, actions),
+            Panel::Source => self.source.ui(ui, focus, jobs),
             Panel::Info => self.info.ui(ui, focus.run()),
         });
     }
 }
 
-fn top_bar(ui: &mut Ui, id: &str, contents: impl FnOnce(&mut Ui)) {
-    let frame = egui::Frame::side_top_panel(ui.style()).inner_margin(egui::vec2(10.0, 4.0));
-    egui::Panel::top(id).frame(frame).show(ui, |ui| widgets::bar_row(ui, contents));
-}
-
-fn padded(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
-    egui::Frame::new().inner_margin(egui::vec2(10.0, 2.0)).show(ui, contents);
+/// Returns the one that was clicked.
+pub fn tabs<T: Copy + PartialEq>(ui: &mut Ui, shown: T, offered: &[(T, &str)]) -> Option<T> {
+    let mut clicked = None;
+    frames::top_bar(ui, "panel tabs", |ui| {
+        ui.spacing_mut().item_spacing.x = 2.0;
+        ScrollArea::horizontal().show(ui, |ui| {
+            for &(tab, name) in offered {
+                clicked = clicked.or(ui.selectable_label(tab == shown, name).clicked().then_some(tab));
+            }
+        });
+    });
+    clicked
 }

@@ -2,170 +2,128 @@
 
 use std::sync::Arc;
 
-use eframe::egui::{Align, Label, Layout, Rect, RichText, Sense, TextEdit, Ui, vec2};
-use egui_extras::TableBuilder;
+use eframe::egui::{Label, RichText, Ui};
 use raceway_core::query::{Period, Row};
-use raceway_view::table::{Column, write_delimited};
-use raceway_view::{names, units};
+use raceway_core::{Heading, LayerId, RoutineId, Value};
+use raceway_view::table::Column;
+use raceway_view::{names, sheet};
 
 use crate::action::{Actions, RunAction};
-use crate::jobs::{Memo, Same};
+use crate::jobs::{Jobs, Query, Same};
 use crate::run::{Answer, Focus};
-use crate::theme::{self, color32};
-use crate::widgets::{self, Sorting};
+use crate::table::{self, Cell, Listed, Style, Table};
+use crate::{frames, theme, widgets};
 
-const ROW_HEIGHT: f32 = 21.0;
-
-#[derive(Clone, PartialEq)]
-struct Arrangement {
-    filter: String,
-    sorting: Sorting<Column>,
-}
-
-struct Arranged {
-    rows: Vec<Row>,
-    columns: Vec<Column>,
-    most_calls: u64,
+#[derive(Clone, Copy)]
+pub struct Line {
+    routine: (LayerId, RoutineId),
+    is_filler: bool,
+    /// Against the largest row.
+    size: f64,
 }
 
 pub struct RoutineTable {
-    arrangement: Arrangement,
-    arranged: Memo<(Same<Answer>, Arrangement), Arc<Arranged>>,
-    pub wants_keyboard: bool,
-    pub wants_selected_row: bool,
+    listed: Query<Same<Answer>, Listed<Line>>,
+    pub table: Table<Line>,
 }
 
 impl Default for RoutineTable {
     fn default() -> Self {
-        let arrangement =
-            Arrangement { filter: String::new(), sorting: Sorting { column: Column::Exclusive, descending: true } };
-        Self { arrangement, arranged: Memo::default(), wants_keyboard: false, wants_selected_row: false }
+        Self { listed: Query::default(), table: Table::new("routines") }
     }
 }
 
 impl RoutineTable {
-    fn arranged(&mut self, answer: &Arc<Answer>) -> Arc<Arranged> {
-        let arrange = |(answer, Arrangement { filter, sorting }): &(Same<Answer>, Arrangement)| {
-            Arc::new(Arranged {
-                rows: answer.table().arranged(filter, sorting.column, sorting.descending),
-                columns: answer.table().columns(),
-                most_calls: answer.profile.rows.iter().map(|row| row.totals.calls.unsigned_abs()).max().unwrap_or(0),
-            })
-        };
-        self.arranged.get((Same(answer.clone()), self.arrangement.clone()), arrange).clone()
-    }
-
-    pub fn controls(&mut self, ui: &mut Ui, answer: &Arc<Answer>) {
-        let field = TextEdit::singleline(&mut self.arrangement.filter).hint_text("Filter by name, class or group");
-        let field = ui.add(field.desired_width(210.0));
-        ui.ctx().accesskit_node_builder(field.id, |node| node.set_label("Filter routines"));
-        if std::mem::take(&mut self.wants_keyboard) {
-            field.request_focus();
-        }
-        if ui.button("Copy").on_hover_text("Copy these rows with exact values, to paste into a spreadsheet").clicked() {
-            let mut text = Vec::new();
-            if write_delimited(&mut text, b'\t', self.arranged(answer).rows.iter().map(|row| (answer.table(), row)))
-                .is_ok()
-            {
-                ui.copy_text(String::from_utf8_lossy(&text).into());
-            }
-        }
-        let caution = |text| RichText::new(text).color(theme::colours(ui).warning);
-        let note = match answer.scope.period {
-            Period::Phase(_) => caution("Totals of a recorded phase. The trace does not say when it was active."),
-            Period::MainPhase if !answer.loaded.run.has_timeline() => {
-                caution("In a profile, inclusive values still hold start-up and shutdown.")
-            }
-            _ if answer.profile.is_approximate => caution("Approximate: summed from time bins."),
-            _ => RichText::new(names::printable(&answer.table().layer.info.meaning)).weak(),
-        };
-        ui.add(Label::new(note).truncate());
-    }
-
-    pub fn ui(&mut self, ui: &mut Ui, focus: &Focus, answer: &Arc<Answer>, actions: &mut Actions) {
-        let Arranged { rows, columns, most_calls } = &*self.arranged(answer);
-        if rows.is_empty() {
-            let all = answer.profile.rows.len();
-            let no_match = format!("None of the {} matches the filter.", units::counted(all, "row"));
-            ui.centered_and_justified(|ui| {
-                ui.weak(if all > 0 { &no_match } else { "This layer has nothing in the selection." })
-            });
-            return;
-        }
-        let selected = focus.routine_in(answer.scope.layer);
-        ui.spacing_mut().item_spacing = vec2(8.0, 0.0);
-        let number_width = (ui.available_width() / 16.0).clamp(66.0, 92.0);
-        let width = |column: &Column| match column {
-            Column::Share => 1.6 * number_width,
-            Column::Calls => number_width.max(7.6 * units::count(*most_calls).len() as f32),
-            _ => number_width,
-        };
-        let name_width =
-            ui.available_width() - columns[1..].iter().map(|column| width(column) + 8.0).sum::<f32>() - 14.0;
-        let mut table =
-            TableBuilder::new(ui).id_salt(columns.len()).striped(true).sense(Sense::click()).auto_shrink(false);
-        table = table.min_scrolled_height(0.0).cell_layout(Layout::left_to_right(Align::Center));
-        for width in [name_width.max(90.0)].into_iter().chain(columns[1..].iter().map(width)) {
-            table = table.column(egui_extras::Column::exact(width).clip(true));
-        }
-        let wanted_row =
-            std::mem::take(&mut self.wants_selected_row).then(|| rows.iter().position(|r| Some(r.routine) == selected));
-        if let Some(index) = wanted_row.flatten() {
-            table = table.scroll_to_row(index, None);
-        }
-
-        let table = table.header(24.0, |mut header| {
-            columns.iter().for_each(|&column| {
-                _ = header.col(|ui| {
-                    _ = self
-                        .arrangement
-                        .sorting
-                        .heading(ui, column, column.title(), column.is_text())
-                        .on_hover_text(column.meaning())
-                })
-            })
-        });
-        table.body(|body| {
-            body.rows(ROW_HEIGHT, rows.len(), |mut line| {
-                let row = &rows[line.index()];
-                let is_selected = selected == Some(row.routine);
-                line.set_selected(is_selected);
-                columns.iter().for_each(|&column| _ = line.col(|ui| cell(ui, answer, row, column)));
-                let (response, routine) = (line.response(), Some((answer.scope.layer, row.routine)));
-                if response.double_clicked() {
-                    actions.send(RunAction::SelectRoutine(routine));
-                    actions.send(RunAction::NextCall);
-                } else if response.clicked() {
-                    actions.send(RunAction::SelectRoutine(routine.filter(|_| !is_selected)));
+    pub fn ui(&mut self, ui: &mut Ui, focus: &Focus, jobs: &Jobs, answer: Arc<Answer>, actions: &mut Actions) {
+        frames::controls(ui, |ui| {
+            self.table.controls(ui, jobs, actions);
+            ui.menu_button("Show or hide", |ui| self.hiding_menu(ui, focus, actions));
+            let caution = |text| RichText::new(text).color(theme::colours(ui).warning);
+            let note = match answer.scope.period {
+                Period::Phase(_) => caution("Totals of a recorded phase. The trace does not say when it was active."),
+                Period::MainPhase if !answer.loaded.run.has_timeline() => {
+                    caution("In a profile, inclusive values still hold start-up and shutdown.")
                 }
+                _ if answer.profile.is_approximate => caution("Approximate: summed from time bins."),
+                _ => RichText::new(names::printable(&answer.table().layer.info.meaning)).weak(),
+            };
+            ui.add(Label::new(note).truncate());
+        });
+        let Some(listed) = self.listed.ask(jobs, Same(answer), |answer| listed(&answer)) else { return };
+        let selected = focus.routine_in(focus.layer).map(|routine| (focus.layer, routine));
+        let Some(click) = self.table.show(ui, jobs, Same(listed), Look { selected }) else { return };
+        let routine = Some(click.row.routine);
+        actions.send(RunAction::SelectRoutine(routine.filter(|_| click.is_double || routine != selected)));
+        actions.extend(click.is_double.then_some(RunAction::Next));
+    }
+
+    fn hiding_menu(&self, ui: &mut Ui, focus: &Focus, actions: &mut Actions) {
+        let (layer, selected) = (focus.run().layer(focus.layer), focus.routine_in(focus.layer));
+        let group = selected.map(|routine| &layer.routine(routine).group).filter(|group| !group.is_empty());
+        let of_group = (0..).map(RoutineId).zip(&layer.routines).filter(|(_, routine)| Some(&routine.group) == group);
+        let arranged = self.table.arranged.iter().filter(|_| !self.table.filter.is_empty());
+        let matching = arranged.flat_map(|arranged| arranged.rows.iter().map(|&row| arranged.listed.rows[row].routine));
+        for (what, routines) in [
+            ("the selected routine".into(), Vec::from_iter(selected)),
+            (
+                group.map_or("its group".into(), |group| format!("the group {}", names::printable(group))),
+                of_group.map(|(id, _)| id).collect(),
+            ),
+            (
+                "the rows that match the filter".to_string(),
+                matching.filter(|row| row.0 == focus.layer).map(|row| row.1).collect(),
+            ),
+        ] {
+            ui.add_enabled_ui(!routines.is_empty(), |ui| {
+                widgets::item(ui, &format!("Hide {what}"), RunAction::HideRoutines(routines.clone()), actions);
+                widgets::item(ui, &format!("Show only {what}"), RunAction::ShowOnlyRoutines(routines), actions);
             });
+            ui.separator();
+        }
+        ui.add_enabled_ui(!focus.loaded.hidden.is_empty(), |ui| {
+            widgets::item(ui, "Show all routines", RunAction::ShowAllRoutines, actions);
         });
     }
 }
 
-fn cell(ui: &mut Ui, answer: &Answer, row: &Row, column: Column) {
-    let table = answer.table();
-    let routine = table.routine(row);
-    match column {
-        Column::Name => {
-            widgets::swatch(ui, answer.colour(row.routine));
-            let name = RichText::new(names::short(&routine.name));
-            let name = Label::new(if routine.is_filler { name.weak() } else { name })
-                .truncate()
-                .show_tooltip_when_elided(false);
-            ui.add(name).on_hover_ui(|ui| _ = ui.label(table.text(row, column)));
-        }
-        Column::Class => _ = ui.add(Label::new(RichText::new(table.text(row, column)).weak()).truncate()),
-        _ => {
-            if column == Column::Share {
-                // The rows come largest first.
-                let largest = table.profile.rows[0].totals.exclusive.max(1);
-                let length = (ui.available_width() - 48.0) * (row.totals.exclusive as f32 / largest as f32);
-                let bar = Rect::from_min_size(ui.max_rect().left_center() - vec2(0.0, 4.0), vec2(length.max(1.0), 8.0));
-                let colour = Some(answer.colour(row.routine)).filter(|colour| colour.opacity() > 0.0);
-                ui.painter().rect_filled(bar, 2, colour.map_or(theme::colours(ui).raised, color32));
+fn listed(answer: &Answer) -> Listed<Line> {
+    let (table, layer) = (answer.table(), answer.scope.layer);
+    let rows = || table.profile.rows.iter().filter(|row| !answer.loaded.shades[layer.0][row.routine.index()].is_hidden);
+    let largest = rows().next().map_or(1, |row| row.totals.exclusive.max(1)) as f64;
+    let line = |row: &Row| Line {
+        routine: (layer, row.routine),
+        is_filler: table.routine(row).is_filler,
+        size: row.totals.exclusive as f64 / largest,
+    };
+    let colours = rows().map(|row| answer.colour(row.routine)).collect();
+    Listed { sheet: table.sheet(rows()), rows: rows().map(line).collect(), colours }
+}
+
+struct Look {
+    selected: Option<(LayerId, RoutineId)>,
+}
+
+impl Style<Line> for Look {
+    fn is_selected(&self, line: &Line) -> bool {
+        self.selected == Some(line.routine)
+    }
+
+    fn extra_width(&self, heading: &Heading) -> f32 {
+        if heading.title == Column::Share.title() { 50.0 } else { 0.0 }
+    }
+
+    fn cell(&mut self, ui: &mut Ui, cell: Cell<Line>) {
+        let colour = cell.listed.colours[cell.row];
+        match cell.value() {
+            Value::Text(name) if cell.column == 0 && cell.subject().is_filler => {
+                table::routine(ui, colour, RichText::new(&**name).weak(), name);
             }
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.label(table.text(row, column)));
+            text @ Value::Text(_) if cell.column > 0 => widgets::note(ui, sheet::text(text)),
+            Value::Share(_) => {
+                table::share_bar(ui, cell.subject().size, colour);
+                cell.plain(ui);
+            }
+            _ => cell.plain(ui),
         }
     }
 }

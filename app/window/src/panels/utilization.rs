@@ -10,6 +10,7 @@ use raceway_view::{names, units};
 
 use super::charts::{Histogram, marks, select_on_click, show};
 use crate::action::Actions;
+use crate::frames;
 use crate::jobs::{Memo, Same};
 use crate::run::{Answer, Focus};
 use crate::widgets::{self, bar, fixed_plot};
@@ -31,7 +32,7 @@ struct Charts {
 }
 
 impl LaneCharts {
-    pub fn controls(&mut self, ui: &mut Ui, focus: &Focus) {
+    fn controls(&mut self, ui: &mut Ui, focus: &Focus) {
         let kinds = &focus.loaded.kinds;
         let choices: Vec<_> = kinds.iter().map(|&kind| (Some(kind), kind.name())).collect();
         self.kind = self.kind.or(kinds.first().copied());
@@ -42,6 +43,7 @@ impl LaneCharts {
     }
 
     pub fn ui(&mut self, ui: &mut Ui, focus: &Focus, answer: Arc<Answer>, actions: &mut Actions) {
+        frames::controls(ui, |ui| self.controls(ui, focus));
         let run = focus.run();
         let charts = self.charts.get((Same(answer), self.kind), |(answer, kind)| {
             let lanes: Vec<_> =
@@ -70,8 +72,9 @@ impl LaneCharts {
             Histogram { name: "Lanes by busy share", ranges: &charts.by_busy_share, colour, edge_text }
                 .show(ui, focus, actions);
         };
-        ui.add_space(4.0);
-        widgets::split(ui, actions, |ui, actions| per_lane(ui, focus, &charts.bars, actions), distribution);
+        let [mut left, mut right] = widgets::columns(ui, [0.64, 0.36]);
+        per_lane(&mut left, focus, &charts.bars, actions);
+        distribution(&mut right, actions);
     }
 }
 
@@ -110,7 +113,7 @@ fn per_lane(ui: &mut Ui, focus: &Focus, lane_bars: &[LaneBar], actions: &mut Act
         ui,
         plot,
         "Time of each lane",
-        bars,
+        (bars, Vec::new()),
         [-0.5 - 0.02 * lane_bars.len() as f64, 1.02 * lane_bars.len() as f64 - 0.5],
         100.0,
     );

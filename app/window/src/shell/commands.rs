@@ -38,16 +38,36 @@ pub fn moving() -> [Command; 4] {
     ]
 }
 
-pub fn viewing() -> [Command; 7] {
+pub fn filing() -> [Command; 2] {
+    [
+        command("Reload", Modifiers::NONE, Key::F5, Action::Reload),
+        command("Save the view as PNG or SVG…", Modifiers::COMMAND, Key::S, Action::SaveView),
+    ]
+}
+
+pub fn viewing() -> [Command; 4] {
     [
         command("Fit selection", Modifiers::NONE, Key::F, RunAction::FitSelection),
         command("Fit all", Modifiers::NONE, Key::Num0, RunAction::FitAll),
         command("Undo zoom", Modifiers::NONE, Key::Backspace, RunAction::UndoZoom),
-        command("Find routine", Modifiers::COMMAND, Key::F, RunAction::FindRoutine),
-        command("Next call of the routine", Modifiers::NONE, Key::N, RunAction::NextCall),
-        command("Previous call of the routine", Modifiers::NONE, Key::P, RunAction::PreviousCall),
         command("Clear selection", Modifiers::NONE, Key::Escape, RunAction::ClearSelection),
     ]
+}
+
+pub fn going() -> [Command; 7] {
+    [
+        command("Search", Modifiers::COMMAND, Key::F, RunAction::Search),
+        command("Next hit", Modifiers::NONE, Key::F3, RunAction::NextHit(true)),
+        command("Previous hit", Modifiers::SHIFT, Key::F3, RunAction::NextHit(false)),
+        command("Next call or place", Modifiers::NONE, Key::N, RunAction::Next),
+        command("Previous call or place", Modifiers::NONE, Key::P, RunAction::Previous),
+        command("Go to the message's sender", Modifiers::NONE, Key::G, RunAction::GoToSender),
+        command("Add a bookmark at the cursor", Modifiers::NONE, Key::M, RunAction::AddBookmark),
+    ]
+}
+
+pub fn comparing() -> [Command; 1] {
+    [command("Compare the runs", Modifiers::NONE, Key::C, Action::ShowComparison)]
 }
 
 pub fn helping() -> [Command; 1] {
@@ -57,8 +77,10 @@ pub fn helping() -> [Command; 1] {
 pub fn shortcuts(ui: &Ui, active_tab: usize, actions: &mut Actions) {
     let has_other_use = ui.text_edit_focused() || ui.any_popup_open();
     // egui lets an extra Shift pass, so Ctrl+Shift+O must be tried before Ctrl+O.
-    for command in opening().into_iter().rev().chain(closing(active_tab)).chain(viewing()).chain(helping()) {
-        let is_free = !has_other_use || command.shortcut.modifiers.any();
+    let commands = opening().into_iter().chain(filing()).chain(closing(active_tab)).chain(viewing()).chain(going());
+    for command in commands.chain(comparing()).chain(helping()).rev() {
+        let is_function_key = matches!(command.shortcut.logical_key, Key::F3 | Key::F5);
+        let is_free = !has_other_use || command.shortcut.modifiers.any() || is_function_key;
         if is_free && ui.input_mut(|input| input.consume_shortcut(&command.shortcut)) {
             actions.send(command.action);
         }

@@ -3,21 +3,26 @@ use eframe::egui::{Grid, Id, Modal, Ui};
 use super::commands;
 use crate::action::{Action, Actions};
 
-const MOUSE: [(&str, &str); 10] = [
+const MOUSE: [(&str, &str); 14] = [
     ("Ctrl+wheel, pinch", "Zoom at the pointer"),
     ("Wheel", "Scroll the lanes"),
     ("Shift+drag, middle drag", "Pan"),
-    ("Drag", "Select a time range"),
+    ("Drag", "Select and measure a range; Alt does not snap"),
+    ("Click", "Set the cursor"),
+    ("Click an arrow", "Select its message"),
     ("Click a call", "Select it and light up its routine"),
     ("Double-click a call", "Fit it"),
     ("Click or drag lane names", "Select lanes; Ctrl adds to them"),
+    ("Right-click a lane name", "Pin, hide or sort lanes"),
+    ("Right-click a run's tab", "Rename it, or make it the baseline"),
     ("Double-click a lane name", "Leave the heat map at that lane"),
     ("Drag in the overview", "Move the view, or frame a new one"),
     ("Double-click a table row", "Go to the routine's next call"),
 ];
 
 pub fn help(ui: &Ui, actions: &mut Actions) {
-    let commands = commands::moving().into_iter().chain(commands::viewing()).chain(commands::opening());
+    let commands = commands::moving().into_iter().chain(commands::viewing()).chain(commands::going());
+    let commands = commands.chain(commands::comparing()).chain(commands::opening()).chain(commands::filing());
     let keys: Vec<_> = commands.map(|command| (commands::keys(ui, &command.shortcut), command.name)).collect();
     let mouse = MOUSE.map(|(gesture, effect)| (gesture.into(), effect));
     let modal = Modal::new(Id::unique("help")).show(ui, |ui| {

@@ -1,24 +1,38 @@
-//! The bar at the top: menus and a tab for each run.
+//! The bar at the top: menus, a tab for each run, and the search.
 
-use eframe::egui::{self, Button, MenuBar, Panel, ScrollArea, ThemePreference, Ui, WidgetInfo, accesskit::Role};
+use std::path::PathBuf;
 
-use super::Tab;
+use eframe::egui::containers::menu::{MenuButton, MenuConfig};
+use eframe::egui::{self, Align, Button, Layout, MenuBar, Panel, Popup, PopupCloseBehavior, RichText, ScrollArea};
+use eframe::egui::{TextEdit, ThemePreference, Ui, WidgetInfo, accesskit::Role};
+use raceway_view::names;
+use raceway_view::palette::Colour;
+
 use super::commands::{self, Command};
-use crate::Example;
+use super::{Tab, Tabs};
 use crate::action::{Action, Actions};
+use crate::run::RunView;
+use crate::{Example, theme, widgets};
 
-pub fn menu_bar(ui: &mut Ui, tabs: &[Tab], active: usize, has_run: bool, actions: &mut Actions) {
+pub fn menu_bar(ui: &mut Ui, tabs: &mut Tabs, recent: &[PathBuf], actions: &mut Actions) {
     let frame = egui::Frame::side_top_panel(ui.style()).inner_margin(egui::vec2(8.0, 5.0));
     Panel::top("menus").frame(frame).show(ui, |ui| {
         MenuBar::new().ui(ui, |ui| {
             ui.spacing_mut().button_padding = egui::vec2(7.0, 3.0);
             ui.spacing_mut().item_spacing.x = 2.0;
-            ui.menu_button("File", |ui| file_menu(ui, active, actions));
+            let has_run = !tabs.shown().is_empty();
+            ui.menu_button("File", |ui| file_menu(ui, tabs.active(), has_run, recent, actions));
             ui.menu_button("View", |ui| view_menu(ui, has_run, actions));
+            ui.menu_button("Go", |ui| ui.add_enabled_ui(has_run, |ui| items(ui, commands::going(), actions)));
+            let stays_open = MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside);
+            MenuButton::new("Runs").config(stays_open).ui(ui, |ui| runs_menu(ui, tabs, actions));
             ui.menu_button("Help", |ui| items(ui, commands::helping(), actions));
             ui.add_space(16.0);
-            ScrollArea::horizontal().show(ui, |ui| {
-                tabs.iter().enumerate().for_each(|(index, tab)| tab_button(ui, tab, index, index == active, actions));
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                tabs.lone_view_mut().into_iter().for_each(|view| view.search_ui(ui, actions));
+                ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+                    ScrollArea::horizontal().show(ui, |ui| tab_buttons(ui, tabs, actions));
+                });
             });
         });
     });
@@ -28,19 +42,28 @@ fn items(ui: &mut Ui, commands: impl IntoIterator<Item = Command>, actions: &mut
     for Command { name, shortcut, action } in commands {
         if ui.add(Button::new(name).shortcut_text(commands::keys(ui, &shortcut))).clicked() {
             actions.send(action);
+            ui.close();
         }
     }
 }
 
-fn file_menu(ui: &mut Ui, active: usize, actions: &mut Actions) {
+fn file_menu(ui: &mut Ui, active: usize, has_run: bool, recent: &[PathBuf], actions: &mut Actions) {
     items(ui, commands::opening(), actions);
-    ui.menu_button("Open example", |ui| {
-        for example in Example::ALL {
-            if ui.button(example.title()).clicked() {
-                actions.send(Action::OpenExample(example));
+    ui.add_enabled_ui(!recent.is_empty(), |ui| {
+        ui.menu_button("Open recent", |ui| {
+            for path in recent {
+                let open = Action::Open(vec![path.clone()]);
+                widgets::item(ui, &names::printable(&path.to_string_lossy()), open, actions);
             }
-        }
+        })
     });
+    ui.menu_button("Open example", |ui| {
+        Example::ALL
+            .into_iter()
+            .for_each(|example| widgets::item(ui, example.title(), Action::OpenExample(example), actions));
+    });
+    ui.separator();
+    ui.add_enabled_ui(has_run, |ui| items(ui, commands::filing(), actions));
     ui.separator();
     items(ui, commands::closing(active), actions);
 }
@@ -63,19 +86,63 @@ fn view_menu(ui: &mut Ui, has_run: bool, actions: &mut Actions) {
     }
 }
 
-fn tab_button(ui: &mut Ui, tab: &Tab, index: usize, is_active: bool, actions: &mut Actions) {
-    let (title, colours) = (tab.title(), crate::theme::colours(ui));
+fn runs_menu(ui: &mut Ui, tabs: &Tabs, actions: &mut Actions) {
+    ui.add_enabled_ui(tabs.views().count() > 1, |ui| items(ui, commands::comparing(), actions));
+    for (index, view) in tabs.all().iter().enumerate().filter_map(|(index, tab)| Some((index, tab.view()?))) {
+        ui.push_id(view.id, |ui| ui.menu_button(&view.name, |ui| run_menu(ui, view, index, actions)));
+    }
+}
+
+/// `index` is that of its tab.
+fn run_menu(ui: &mut Ui, view: &RunView, index: usize, actions: &mut Actions) {
+    let mut name = view.given_name.clone();
+    let field = ui.add(TextEdit::singleline(&mut name).hint_text("Rename…").desired_width(190.0));
+    widgets::name(&field, "Name of the run");
+    actions.extend(field.changed().then_some(Action::Rename(view.id, name)));
+    if field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter)) {
+        ui.close();
+    }
+    let mut is_compared = view.is_compared;
+    let toggled = ui.checkbox(&mut is_compared, "In the comparison").changed();
+    actions.extend(toggled.then_some(Action::SetCompared(view.id, is_compared)));
+    widgets::item(ui, "Make it the baseline", Action::SetBaseline(view.id), actions);
+    widgets::item(ui, "Reload", Action::ReloadRun(view.id), actions);
+    widgets::item(ui, "Close", Action::CloseTab(index), actions);
+}
+
+fn tab_buttons(ui: &mut Ui, tabs: &Tabs, actions: &mut Actions) {
+    let (compared, is_comparing) = (tabs.compared(), tabs.shows_comparison());
+    for (index, tab) in tabs.all().iter().enumerate() {
+        let place = compared.iter().position(|view| Some(view.id) == tab.view().map(|view| view.id));
+        let colour = place.filter(|_| compared.len() > 1).map(Colour::of_series);
+        tab_button(ui, tab, index, colour, index == tabs.active() && !is_comparing, actions);
+    }
+    if tabs.views().count() > 1 {
+        let fill = if is_comparing { ui.visuals().selection.bg_fill } else { theme::colours(ui).raised };
+        actions.extend(ui.add(Button::new("Compare").fill(fill)).clicked().then_some(Action::ShowComparison));
+    }
+}
+
+fn tab_button(ui: &mut Ui, tab: &Tab, index: usize, colour: Option<Colour>, is_active: bool, actions: &mut Actions) {
+    let (title, colours) = (tab.title(), theme::colours(ui));
     let text_colour = if matches!(tab, Tab::Failed { .. }) { colours.warning } else { colours.text };
     let fill = if is_active { ui.visuals().selection.bg_fill } else { colours.raised };
     egui::Frame::new().fill(fill).corner_radius(4).show(ui, |ui| {
-        if ui.add(Button::new(egui::RichText::new(&title).color(text_colour)).frame_when_inactive(false)).clicked() {
-            actions.send(Action::ShowTab(index));
+        if let Some(colour) = colour {
+            ui.add_space(8.0);
+            widgets::dot(ui, colour);
+        }
+        let button =
+            ui.add(Button::new(RichText::new(names::cut(&title, 48)).color(text_colour)).frame_when_inactive(false));
+        actions.extend(button.clicked().then_some(Action::ShowTab(index)));
+        if let Some(view) = tab.view() {
+            let menu = Popup::context_menu(&button).close_behavior(PopupCloseBehavior::CloseOnClickOutside);
+            menu.show(|ui| run_menu(ui, view, index, actions));
+            button.on_hover_text(names::printable(&view.focus.run().path.to_string_lossy()));
         }
         let close = ui.add(Button::new("×").frame_when_inactive(false));
         close.widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("Close {title}")));
-        if close.clicked() {
-            actions.send(Action::CloseTab(index));
-        }
+        actions.extend(close.clicked().then_some(Action::CloseTab(index)));
     });
     ui.add_space(4.0);
 }

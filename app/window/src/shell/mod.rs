@@ -4,12 +4,16 @@ mod commands;
 mod help;
 mod loader;
 mod menu;
+mod saving;
 mod tab;
+mod tabs;
 mod welcome;
 
 pub use commands::shortcuts;
 pub use help::help;
-pub use loader::Loader;
+pub use loader::Loading;
 pub use menu::menu_bar;
+pub use saving::{Export, Saver};
 pub use tab::Tab;
+pub use tabs::Tabs;
 pub use welcome::{drop_target, welcome};

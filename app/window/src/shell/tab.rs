@@ -11,7 +11,11 @@ use super::loader::{Loading, Search};
 use super::welcome::page;
 use crate::action::{Action, Actions};
 use crate::run::RunView;
+use crate::settings::Settings;
 use crate::theme;
+
+/// More runs than this in a folder are hardly meant as one comparison.
+const MOST_COMPARED_AT_ONCE: usize = 12;
 
 pub enum Tab {
     Searching(Search),
@@ -31,17 +35,29 @@ impl Tab {
         Self::Failed { title: title.into(), message: format!("{}.", message.trim_end_matches('.')) }
     }
 
+    pub fn view(&self) -> Option<&RunView> {
+        if let Self::Open(view) = self { Some(view) } else { None }
+    }
+
+    pub fn view_mut(&mut self) -> Option<&mut RunView> {
+        if let Self::Open(view) = self { Some(view) } else { None }
+    }
+
+    pub fn is_opening(&self) -> bool {
+        matches!(self, Self::Searching(_) | Self::Loading(_))
+    }
+
     pub fn title(&self) -> String {
         match self {
             Self::Searching(_) => "Opening…".into(),
             Self::Choice { folder: path, .. } | Self::Loading(Loading { path, .. }) => names::run(path),
             Self::Failed { title, .. } => title.clone(),
-            Self::Open(view) => names::run(&view.focus.run().path),
+            Self::Open(view) => view.name.clone(),
         }
     }
 
     /// `index` is the tab's own.
-    pub fn ui(&mut self, ui: &mut Ui, index: usize, actions: &mut Actions) {
+    pub fn ui(&mut self, ui: &mut Ui, index: usize, settings: &mut Settings, actions: &mut Actions) {
         let title = self.title();
         let heading = |ui: &mut Ui, text: String| {
             ui.label(RichText::new(text).font(theme::bold(17.0)));
@@ -54,7 +70,7 @@ impl Tab {
             }
         };
         match self {
-            Self::Open(view) => view.ui(ui, actions),
+            Self::Open(view) => view.ui(ui, settings, actions),
             Self::Searching(_) => page(ui, |ui| {
                 heading(ui, "Looking for traces".into());
                 close_button(ui, "Cancel", actions);
@@ -73,7 +89,11 @@ impl Tab {
             }),
             Self::Choice { folder, runs } => page(ui, |ui| {
                 heading(ui, format!("{title} holds {}", units::counted(runs.len(), "run")));
-                choose(ui, folder, runs).into_iter().for_each(|run| actions.send(Action::Load(run)));
+                actions.extend(choose(ui, folder, runs).map(|run| Action::Load(vec![run])));
+                if runs.len() <= MOST_COMPARED_AT_ONCE {
+                    ui.add_space(8.0);
+                    actions.extend(ui.button("Compare them all").clicked().then(|| Action::Load(runs.clone())));
+                }
                 close_button(ui, "Close", actions);
             }),
         }
@@ -83,7 +103,7 @@ impl Tab {
 fn choose(ui: &mut Ui, folder: &Path, runs: &[FoundRun]) -> Option<FoundRun> {
     let folder = std::path::absolute(folder).unwrap_or_default();
     let mut chosen = None;
-    ScrollArea::vertical().max_height(ui.available_height() - 80.0).show(ui, |ui| {
+    ScrollArea::vertical().max_height(ui.available_height() - 120.0).show(ui, |ui| {
         for run in runs {
             let name = run.path.strip_prefix(&folder).unwrap_or(&run.path).to_string_lossy();
             let button = Button::new(names::printable(&name)).right_text(RichText::new(run.format.name()).weak());

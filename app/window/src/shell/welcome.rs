@@ -1,42 +1,61 @@
 //! The window with nothing open, and files being dropped on it.
 
+use std::path::PathBuf;
+
 use eframe::egui::{self, Align, Align2, Button, CentralPanel, Id, LayerId, Layout, Order, Rect, RichText, Stroke};
-use eframe::egui::{StrokeKind, Ui, UiBuilder, vec2};
+use eframe::egui::{ScrollArea, StrokeKind, Ui, UiBuilder, vec2};
+
+use raceway_view::names;
 
 use crate::action::{Action, Actions};
 use crate::{Example, theme};
 
 const PAGE_WIDTH: f32 = 540.0;
+const LISTED_RECENT: usize = 4;
 
 /// A column in the middle of the window.
 pub fn page(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
     CentralPanel::default().show(ui, |ui| {
         let room = ui.max_rect();
-        let top = room.top() + (room.height() - 520.0).max(0.0) * 0.4;
+        let top = room.top() + (room.height() - 700.0).max(0.0) * 0.4;
         let column = Rect::from_x_y_ranges(
             room.center().x - PAGE_WIDTH / 2.0..=room.center().x + PAGE_WIDTH / 2.0,
             top..=room.bottom(),
         );
-        ui.scope_builder(UiBuilder::new().max_rect(column).layout(Layout::top_down(Align::Center)), contents);
+        ui.scope_builder(UiBuilder::new().max_rect(column).layout(Layout::top_down(Align::Center)), |ui| {
+            ScrollArea::vertical().id_salt("page").show(ui, contents)
+        });
     });
 }
 
-pub fn welcome(ui: &mut Ui, actions: &mut Actions) {
+pub fn welcome(ui: &mut Ui, recent: &[PathBuf], actions: &mut Actions) {
     page(ui, |ui| {
         ui.label(RichText::new("Raceway").font(theme::bold(30.0)));
         ui.weak("See where the time of a parallel program went.");
         ui.add_space(20.0);
         drop_zone(ui, actions);
-        ui.add_space(20.0);
-        ui.weak("Or look at an example");
-        ui.spacing_mut().button_padding.x = 14.0;
-        for example in Example::ALL {
-            let button = Button::new(example.title()).right_text(RichText::new(example.description()).weak());
-            if ui.add_sized([PAGE_WIDTH, 34.0], button).clicked() {
-                actions.send(Action::OpenExample(example));
-            }
-        }
+        let recent = recent.iter().take(LISTED_RECENT).map(|path| {
+            let folder = path.ancestors().nth(2).unwrap_or(path).to_string_lossy();
+            (names::run(path), names::cut(&names::printable(&folder), 40), Action::Open(vec![path.clone()]))
+        });
+        buttons(ui, "Recent", recent.collect(), actions);
+        let examples = Example::ALL
+            .map(|example| (example.title().into(), example.description().into(), Action::OpenExample(example)));
+        buttons(ui, "Or look at an example", examples.into(), actions);
     });
+}
+
+/// Each has a name and a description.
+fn buttons(ui: &mut Ui, title: &str, buttons: Vec<(String, String, Action)>, actions: &mut Actions) {
+    if !buttons.is_empty() {
+        ui.add_space(14.0);
+        ui.weak(title);
+    }
+    ui.spacing_mut().button_padding.x = 14.0;
+    for (name, description, action) in buttons {
+        let button = Button::new(name).right_text(RichText::new(description).weak()).truncate();
+        actions.extend(ui.add_sized([PAGE_WIDTH, 30.0], button).clicked().then_some(action));
+    }
 }
 
 fn drop_zone(ui: &mut Ui, actions: &mut Actions) {

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use eframe::egui::{self, Align, Color32, ColorImage, Mesh, Painter, Rangef, Rect, TextureHandle, TextureOptions, Ui};
+use eframe::egui::{self, Align, Color32, ColorImage, Mesh, Painter, Rect, TextureHandle, TextureOptions, Ui};
 use raceway_core::{RoutineId, TimeRange};
 use raceway_view::layout::RowKind;
 use raceway_view::names;
@@ -12,8 +12,8 @@ use raceway_view::palette::Colour;
 use raceway_view::picture::{PictureRequest, Strip, draw};
 use raceway_view::scene::Scene;
 
+use super::Shared;
 use super::lanes::Placed;
-use super::{Scale, Shared};
 use crate::jobs::{Query, Same};
 use crate::theme::{self, color32};
 use crate::widgets;
@@ -57,7 +57,14 @@ impl Canvas {
         for (strip, extent) in placed.rows().iter().flat_map(|row| row.strips(&placed.visible())) {
             let Some(drawn) = picture.strips.get(&strip) else { continue };
             let down = placed.on_screen(extent);
-            picture.add_texels(&mut texels, &drawn.texel_rows, down, scale, shared.focus.run().extent);
+            scale.add_texels(
+                &mut texels,
+                &picture.texture,
+                picture.range,
+                drawn.texel_rows.clone(),
+                down,
+                shared.focus.run().extent,
+            );
             for (routine, range) in &drawn.boxes {
                 let across = scale.span(*range);
                 let rect = Rect::from_x_y_ranges(across.min.round()..=across.max.round(), down);
@@ -75,17 +82,9 @@ impl Canvas {
         }
         painter.extend([texels.into(), boxes.into()]);
         for (room, label, colour) in labels {
-            widgets::fitted_text(&painter, room, Align::Center, label, theme::small(), text_on(ui, colour));
+            widgets::fitted_text(&painter, room, Align::Center, label, theme::small(), theme::text_on(ui, colour));
         }
         veil_unselected_lanes(ui, &painter, placed, shared);
-    }
-}
-
-fn text_on(ui: &Ui, colour: Colour) -> Color32 {
-    match colour {
-        _ if colour.opacity() < 1.0 => theme::colours(ui).weak_text,
-        _ if colour.is_light() => Color32::from_rgb(12, 16, 24),
-        _ => Color32::WHITE,
     }
 }
 
@@ -107,16 +106,15 @@ fn request(ui: &Ui, placed: Placed, shared: &Shared) -> PictureRequest {
     let is_thin = rows.first().is_some_and(|row| row.kind == RowKind::Band && row.height < LEAST_BOX_HEIGHT);
     // A bucket narrower than a pixel could fall between two, and take a lit call with it.
     let pixel = if is_thin { 1.5 } else { 1.0 / scale.pixels_per_point };
-    let widest_texture = ui.input(|input| input.max_texture_side) as f32;
     PictureRequest {
         strips: rows
             .iter()
             .flat_map(|row| row.strips(&near))
             .map(|(strip, y)| (strip, (y.end - y.start).round() as usize))
             .collect(),
-        buckets: scale.buckets(pixel.max((scale.across.span() + 520.0) / widest_texture), shared.focus.run().extent),
+        buckets: scale.texture_buckets(ui, pixel, shared.focus.run().extent),
         least_box_ns: (!is_thin).then(|| (scale.nanos(LEAST_BOX_WIDTH) as u64).next_power_of_two() as i64),
-        colouring: shared.colouring,
+        colouring: shared.choices.colouring,
     }
 }
 
@@ -146,15 +144,5 @@ impl Picture {
             strips: strips.collect(),
             routines,
         }
-    }
-
-    /// Only the part in view becomes a rectangle, since all of it can be wider than `f32` can place exactly.
-    fn add_texels(&self, mesh: &mut Mesh, texel_rows: &Range<usize>, down: Rangef, scale: Scale, extent: TimeRange) {
-        let across = scale.span(self.range.clipped(extent));
-        let [start, end] = [self.range.start, self.range.end].map(|time| scale.viewport.position_of(time));
-        let u = |x: f32| ((scale.position(x) - start) / (end - start)) as f32;
-        let v = |row: usize| row as f32 / self.texture.resolution()[1] as f32;
-        let uv = Rect::from_x_y_ranges(u(across.min)..=u(across.max), v(texel_rows.start)..=v(texel_rows.end));
-        mesh.add_rect_with_uv(Rect::from_x_y_ranges(across, down), uv, Color32::WHITE);
     }
 }

@@ -1,13 +1,13 @@
 //! The names of the lanes, where they are selected and folded.
 
-use std::ops::Range;
-
 use eframe::egui::{Align, FontId, Rect, Sense, Ui, pos2, vec2};
+use raceway_core::LaneId;
+use raceway_core::query::LaneSet;
 use raceway_view::layout::{Row, RowKind};
 use raceway_view::names;
 
-use super::Shared;
 use super::lanes::Placed;
+use super::{Shared, lane_menu};
 use crate::action::{Actions, RunAction};
 use crate::theme;
 use crate::widgets::{self, LINE_HEIGHT};
@@ -17,8 +17,10 @@ const ARROW_WIDTH: f32 = 22.0;
 
 #[derive(Default)]
 pub struct Gutter {
-    /// The lanes on which a drag began.
-    anchor: Option<Range<u32>>,
+    /// Where in the layout a drag began.
+    anchor: Option<f64>,
+    /// The lanes that the context menu is for.
+    menu_lanes: LaneSet,
 }
 
 /// What a click on a row's arrow does, and whether the row is open.
@@ -38,15 +40,23 @@ impl Gutter {
         let response = widgets::area(ui, rect, "Lane names", Sense::click_and_drag());
         if response.drag_started() {
             let origin = ui.input(|input| input.pointer.press_origin());
-            self.anchor = origin.and_then(|origin| placed.row_at(origin.y)).map(|row| row.lanes.clone());
+            self.anchor = origin.map(|origin| placed.offset_at(origin.y));
         }
+        response.context_menu(|ui| lane_menu(ui, shared.focus, shared.choices, &self.menu_lanes, actions));
         let Some(pointer) = response.interact_pointer_pos().or(response.hover_pos()) else { return };
         let Some(row) = placed.row_at(pointer.y) else { return };
         let lanes = row.lanes.clone();
         let is_on_arrow = pointer.x < rect.left() + row.indent as f32 * INDENT + ARROW_WIDTH;
         match (&self.anchor, folding(row)) {
-            (Some(anchor), _) if response.dragged() => {
-                actions.send(RunAction::SelectLanes((anchor.start.min(lanes.start)..anchor.end.max(lanes.end)).into()));
+            (&Some(anchor), _) if response.dragged() => {
+                let here = placed.offset_at(pointer.y);
+                let rows = placed.layout.rows_in(&(anchor.min(here)..anchor.max(here) + 0.01)).iter();
+                let lanes = rows.filter(|row| !row.is_heading()).flat_map(|row| row.lanes.clone());
+                actions.send(RunAction::SelectLanes(lanes.map(LaneId).collect()));
+            }
+            _ if response.secondary_clicked() => {
+                let selected = &shared.focus.lanes;
+                self.menu_lanes = if selected.contains_any(&lanes) { selected.clone() } else { lanes.into() };
             }
             (_, Some((toggle, _))) if response.clicked() && is_on_arrow => actions.send(toggle),
             _ if response.double_clicked() && row.kind == RowKind::Band => {

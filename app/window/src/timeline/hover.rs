@@ -6,8 +6,7 @@ use eframe::egui::{Pos2, Rect, Response, StrokeKind, Ui};
 use raceway_core::query::{Buckets, Period, Scope, Span};
 use raceway_core::{Grain, LaneId, TimeRange};
 use raceway_view::picture::Strip;
-use raceway_view::viewport::Viewport;
-use raceway_view::{info, names, units};
+use raceway_view::{names, units};
 
 use super::Shared;
 use super::lanes::Placed;
@@ -30,38 +29,39 @@ enum Target {
 }
 
 impl Hover {
-    pub fn ui(&mut self, ui: &Ui, placed: Placed, shared: &Shared, response: &Response, actions: &mut Actions) {
+    /// `response` is `None` while the pointer is on something above the lanes. Returns whether it is on a call.
+    pub fn ui(
+        &mut self,
+        ui: &Ui,
+        placed: Placed,
+        shared: &Shared,
+        response: Option<&Response>,
+        actions: &mut Actions,
+    ) -> bool {
         let focus = shared.focus;
         focus.call.into_iter().for_each(|(lane, span)| outline(ui, placed, shared, lane, span, 2.0));
-        let Some(pointer) = response.hover_pos().filter(|_| !response.dragged()) else { return };
-        let target =
-            Some(pointer).filter(|&pointer| placed.rect.contains(pointer)).and_then(|at| target(at, placed, shared));
-
-        let zoom_to = |range| RunAction::SetViewport(Viewport::around(focus.run().extent, range));
-        match target {
+        let Some(response) = response.filter(|response| !response.dragged()) else { return false };
+        let Some(pointer) = response.hover_pos().filter(|&pointer| placed.rect.contains(pointer)) else { return false };
+        match target(pointer, placed, shared) {
             Some(Target::Call(lane, stack)) => {
                 let span = stack[stack.len() - 1];
                 outline(ui, placed, shared, lane, span, 1.0);
                 widgets::tooltip(response, |ui| describe_call(ui, shared, lane, &stack));
                 if response.double_clicked() {
-                    actions.send(zoom_to(span.range));
+                    actions.send(RunAction::SetViewport(focus.viewport.around(span.range)));
                 } else if response.clicked() {
                     actions.send(RunAction::SelectCall(lane, span));
                 }
-                return;
+                return true;
             }
             Some(Target::Crowd(lanes, range)) => {
                 self.describe_crowd(response, shared, lanes, range);
-                if response.double_clicked() {
-                    actions.send(RunAction::Zoom(8.0, shared.scale.position(pointer.x)));
-                }
+                actions
+                    .extend(response.double_clicked().then(|| RunAction::Zoom(8.0, shared.scale.position(pointer.x))));
             }
             None => {}
         }
-        if response.clicked() {
-            actions.send(RunAction::SelectRange(None));
-            actions.send(RunAction::SelectRoutine(None));
-        }
+        false
     }
 
     fn describe_crowd(&mut self, response: &Response, shared: &Shared, lanes: Range<u32>, range: TimeRange) {
@@ -74,7 +74,7 @@ impl Hover {
         };
         widgets::tooltip(response, |ui| {
             ui.heading(names::lanes(run, lanes));
-            ui.weak(info::period(run, answer.profile.range));
+            ui.weak(shared.focus.period_text(answer.profile.range));
             ui.add_space(3.0);
             let capacity = answer.profile.range.duration() as f64 * answer.profile.lanes.len() as f64;
             let mut rows = answer.profile.rows.iter().filter(|row| row.totals.exclusive > 0);
@@ -140,7 +140,7 @@ fn describe_call(ui: &mut Ui, Shared { focus, .. }: &Shared, lane: LaneId, stack
         let name: String = names::full(&routine.name).chars().take(400).collect();
         ui.add(eframe::egui::Label::new(eframe::egui::RichText::new(name).heading()).wrap());
     });
-    widgets::span_facts(ui, focus.run(), lane, span.range);
+    widgets::span_facts(ui, focus, lane, span.range);
     widgets::pair(ui, None, "Class", routine.class.name());
     if let Some(caller) = callers.last() {
         let caller = format!("inside {}", names::short(&layer.routine(caller.routine).name));

@@ -1,38 +1,43 @@
 //! The lanes: their layout and scrolling. `gutter` draws their names and `canvas` what they did.
 
 use std::ops::Range;
-use std::sync::Arc;
 
-use eframe::egui::{Rangef, Rect, Response, Sense, Ui};
-use raceway_core::{LaneId, LayerId};
+use eframe::egui::{Pos2, Rangef, Rect, Response, Sense, Ui};
+use raceway_core::{LayerId, Nanos};
 use raceway_view::layout::{Folding, Layout, Row};
 
 use super::Shared;
+use super::arrows::ArrowLayer;
 use super::canvas::Canvas;
 use super::gutter::Gutter;
 use super::hover::Hover;
-use crate::action::{Actions, RunAction};
-use crate::jobs::Memo;
-use crate::run::Focus;
+use super::trail::TrailLayer;
+use crate::action::Actions;
+use crate::jobs::{Memo, Same};
+use crate::run::{Focus, Reveal};
 use crate::{theme, widgets};
+
+const SNAP_DISTANCE: f32 = 6.0;
 
 #[derive(Default)]
 pub struct Lanes {
-    pub folding: Folding,
-    pub layout: Arc<Layout>,
-    layouts: Memo<(LayerId, Folding, f32), Arc<Layout>>,
-    scroll: f64,
-    /// A lane to scroll to, and the depth of its stack to show.
-    wanted: Option<(LaneId, u32)>,
+    pub layout: Same<Layout>,
+    layouts: Memo<(LayerId, Folding, f32), Same<Layout>>,
+    pub scroll: f64,
+    pub wanted: Reveal,
+    /// Where they were last drawn.
+    rect: Option<Rect>,
     gutter: Gutter,
     canvas: Canvas,
+    trail: TrailLayer,
+    arrows: ArrowLayer,
     hover: Hover,
 }
 
 /// The layout at its place in the window.
 #[derive(Clone, Copy)]
 pub struct Placed<'a> {
-    pub layout: &'a Layout,
+    pub layout: &'a Same<Layout>,
     pub rect: Rect,
     scroll: f64,
 }
@@ -61,43 +66,32 @@ impl<'a> Placed<'a> {
 }
 
 impl Lanes {
-    pub fn apply(&mut self, action: &RunAction, focus: &Focus) {
-        fn toggle<T: Copy + Eq + std::hash::Hash>(set: &mut std::collections::HashSet<T>, member: T) {
-            _ = set.remove(&member) || set.insert(member);
-        }
-        let folding = &mut self.folding;
-        match *action {
-            RunAction::FitAllLanes(fits) => folding.fits_all_lanes = fits,
-            RunAction::ShowStacks(shown) => {
-                *folding = Folding { shows_stacks: Some(shown), exceptions: Default::default(), ..folding.clone() };
-                folding.fits_all_lanes &= !(shown && self.layout.is_crowded);
-            }
-            RunAction::ToggleStack(lane) => toggle(&mut folding.exceptions, lane),
-            RunAction::ToggleGroup(group) => toggle(&mut folding.collapsed, group),
-            RunAction::RevealLane(lane) => self.reveal(lane, 0, focus),
-            RunAction::NextCall | RunAction::PreviousCall => {
-                focus.call.into_iter().for_each(|(lane, span)| self.reveal(lane, span.depth, focus));
-            }
-            _ => {}
-        }
+    pub fn lay_out(&mut self, focus: &Focus, folding: Folding, height: f32) {
+        let (run, layer, height) = (focus.run(), focus.drawn_layer, height.max(1.0));
+        let make = |(_, folding, _): &_| Same::new(Layout::new(run, run.layer(layer), folding, height.into()));
+        self.layout = self.layouts.get((layer, folding, height), make).clone();
     }
 
-    fn reveal(&mut self, lane: LaneId, depth: u32, focus: &Focus) {
-        self.folding.fits_all_lanes &= !self.layout.is_crowded;
-        focus.run().ancestors(lane).for_each(|group| _ = self.folding.collapsed.remove(&group));
-        self.wanted = Some((lane, depth));
-    }
-
-    pub fn ui(&mut self, ui: &Ui, rect: Rect, shared: &Shared, response: &Response, actions: &mut Actions) {
-        let (run, layer, height) = (shared.focus.run(), shared.focus.drawn_layer, rect.height().max(1.0));
-        let make = |(_, folding, _): &_| Arc::new(Layout::new(run, run.layer(layer), folding, height.into()));
-        self.layout = self.layouts.get((layer, self.folding.clone(), height), make).clone();
+    /// Returns whether a click would be on a call or an arrow.
+    pub fn ui(&mut self, ui: &Ui, rect: Rect, shared: &Shared, response: &Response, actions: &mut Actions) -> bool {
         self.scroll(ui, rect, shared, response);
-
+        self.rect = Some(rect);
         let placed = Placed { layout: &self.layout, rect, scroll: self.scroll };
         self.gutter.ui(ui, placed, shared, actions);
         self.canvas.ui(ui, placed, shared);
-        self.hover.ui(ui, placed, shared, response, actions);
+        self.trail.ui(ui, placed, shared);
+        let is_on_arrow = self.arrows.ui(ui, placed, shared, response, actions);
+        self.hover.ui(ui, placed, shared, Some(response).filter(|_| !is_on_arrow), actions) || is_on_arrow
+    }
+
+    /// The start or end of a span, if one is within reach of a point.
+    pub fn edge_near(&self, point: Pos2, Shared { focus, scale, .. }: &Shared) -> Option<Nanos> {
+        let placed =
+            Placed { layout: &self.layout, rect: self.rect.filter(|rect| rect.contains(point))?, scroll: self.scroll };
+        let row = placed.row_at(point.y).filter(|row| row.lanes.len() == 1)?;
+        let edge =
+            focus.run().layer(focus.drawn_layer).track(row.first_lane())?.nearest_edge(scale.time_at(point.x))?;
+        ((scale.x(edge) - point.x).abs() <= SNAP_DISTANCE).then_some(edge)
     }
 
     fn scroll(&mut self, ui: &Ui, rect: Rect, shared: &Shared, response: &Response) {

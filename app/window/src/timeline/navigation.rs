@@ -1,6 +1,6 @@
 //! Zooming, panning and selecting a range with the mouse and the keys.
 
-use eframe::egui::{CursorIcon, Event, Key, PointerButton, Response, Ui};
+use eframe::egui::{CursorIcon, Event, Key, PointerButton, Pos2, Response, Ui};
 use raceway_core::{Nanos, TimeRange};
 
 use super::Scale;
@@ -18,7 +18,18 @@ pub struct Navigation {
 }
 
 impl Navigation {
-    pub fn handle(&mut self, ui: &Ui, response: &Response, scale: Scale, actions: &mut Actions) {
+    /// `edge_near` gives the moment that a dragged range's end snaps to.
+    pub fn handle(
+        &mut self,
+        ui: &Ui,
+        response: &Response,
+        scale: Scale,
+        takes_keys: bool,
+        edge_near: impl Fn(Pos2) -> Option<Nanos>,
+        actions: &mut Actions,
+    ) {
+        let snaps = !ui.input(|input| input.modifiers.alt);
+        let time_at = |at: Pos2| edge_near(at).filter(|_| snaps).unwrap_or(scale.time_at(scale.across.clamp(at.x)));
         let pointer = response.hover_pos().map_or(0.5, |pointer| scale.position(pointer.x));
         let widths = |points: f32| f64::from(-points / scale.across.span());
         let (mut zoom, mut pan) = (1.0, 0.0);
@@ -26,15 +37,14 @@ impl Navigation {
             zoom *= f64::from(ui.input(|input| input.zoom_delta()));
             pan += widths(ui.input(|input| input.smooth_scroll_delta.x));
         }
-        if !ui.text_edit_focused() {
+        if takes_keys && !ui.text_edit_focused() {
             zoom *= (DOUBLINGS_PER_SECOND * (held(ui, Key::W) - held(ui, Key::S))).exp2();
             pan += WIDTHS_PER_SECOND * (held(ui, Key::D) - held(ui, Key::A));
         }
 
         if response.drag_started() {
             let selects = response.dragged_by(PointerButton::Primary) && !ui.input(|input| input.modifiers.shift);
-            self.anchor =
-                ui.input(|input| input.pointer.press_origin()).filter(|_| selects).map(|at| scale.time_at(at.x));
+            self.anchor = ui.input(|input| input.pointer.press_origin()).filter(|_| selects).map(time_at);
         }
         // In a slow frame, the pointer can have moved on since the button came up.
         let release = |event: &Event| {
@@ -44,8 +54,7 @@ impl Navigation {
         match self.anchor.zip(released_at.or(response.interact_pointer_pos())) {
             _ if !response.dragged() && !response.drag_stopped() => {}
             Some((anchor, pointer)) => {
-                let end = scale.time_at(scale.across.clamp(pointer.x));
-                actions.send(RunAction::SelectRange(Some(TimeRange::between(anchor, end))));
+                actions.send(RunAction::SelectRange(Some(TimeRange::between(anchor, time_at(pointer)))));
             }
             None => {
                 ui.set_cursor_icon(CursorIcon::Grabbing);

@@ -69,7 +69,7 @@ impl Overview {
         actions: &mut Actions,
     ) {
         let response = widgets::area(ui, strip, "Overview", Sense::click_and_drag());
-        let (viewport, extent) = (shared.scale.viewport, shared.focus.run().extent);
+        let viewport = shared.scale.viewport;
         let can_move = |pointer| shown.contains(pointer) && shown.width() < 0.9 * strip.width();
         if response.hover_pos().is_some_and(can_move) {
             ui.set_cursor_icon(CursorIcon::Grab);
@@ -85,9 +85,7 @@ impl Overview {
         match self.anchor {
             _ if response.clicked() => actions.send(RunAction::Pan(viewport.position_of(time) - 0.5)),
             _ if !response.dragged() => {}
-            Some(anchor) => {
-                actions.send(RunAction::SetViewport(Viewport::new(extent, TimeRange::between(anchor, time))))
-            }
+            Some(anchor) => actions.send(RunAction::SetViewport(viewport.showing(TimeRange::between(anchor, time)))),
             None => {
                 let moved_ns = f64::from(response.drag_delta().x / strip.width()) * scale.viewport.width_ns();
                 actions.send(RunAction::Pan(moved_ns / viewport.width_ns()));

@@ -18,7 +18,7 @@ pub fn ui(ui: &Ui, row: Rect, lanes: Rect, shared: &Shared, response: &Response)
     painter.rect_filled(row, 0, colours.panel);
     ui.painter().hline(row.x_range(), row.bottom() - 0.5, (1.0, colours.line));
 
-    let axis = Axis::new(scale.viewport.range(), run.origin(), (scale.across.span() / POINTS_PER_TICK) as usize);
+    let axis = Axis::new(scale.viewport.range(), shared.focus.origin, (scale.across.span() / POINTS_PER_TICK) as usize);
     let label_y = row.top() + 9.0;
     for (time, label) in axis.ticks {
         let x = scale.x(time).round() + 0.5;
@@ -42,7 +42,11 @@ pub fn ui(ui: &Ui, row: Rect, lanes: Rect, shared: &Shared, response: &Response)
     let y = row.bottom() - 7.0;
     let notes = spaced(shared, MarkerKind::Note);
     notes.iter().for_each(|&(x, _)| _ = painter.circle_filled(pos2(x, y + 3.0), 1.5, colours.weak_text));
-    let bookmarks = spaced(shared, MarkerKind::Bookmark);
+    let own = shared.focus.bookmarks.iter().filter(|(time, _)| scale.viewport.range().contains(*time));
+    let own =
+        own.map(|(time, text)| (scale.x(*time), Marker { kind: MarkerKind::Bookmark, time: *time, lane: None, text }));
+    let mut bookmarks: Vec<_> = spaced(shared, MarkerKind::Bookmark).into_iter().chain(own).collect();
+    bookmarks.sort_by_key(|(_, marker)| marker.time);
     for (index, &(x, marker)) in bookmarks.iter().enumerate() {
         widgets::triangle(&painter, pos2(x, y + 2.0), vec2(0.0, 1.0), colours.text);
         let room_until = bookmarks.get(index + 1).map_or(scale.across.max, |(next, _)| next - 6.0);
@@ -55,11 +59,10 @@ pub fn ui(ui: &Ui, row: Rect, lanes: Rect, shared: &Shared, response: &Response)
         |&&(x, _): &&(f32, Marker)| pointer.is_some_and(|pointer| (pointer.x - x).abs() < MARKER_SPACING / 2.0 + 1.0);
     if let Some((_, marker)) = bookmarks.iter().chain(&notes).find(is_near) {
         let from = |time| run.events.markers.since(marker.kind, time).len();
-        let hidden = from(marker.time) - from(marker.time + scale.nanos(MARKER_SPACING)) - 1;
+        let hidden = (from(marker.time) - from(marker.time + scale.nanos(MARKER_SPACING))).saturating_sub(1);
         widgets::tooltip(response, |ui| {
             ui.heading(names::printable(marker.text).chars().take(400).collect::<String>());
-            let time = marker.time - run.origin();
-            widgets::pair(ui, None, "Time", &units::precise(time, time, scale.nanos(1.0)));
+            widgets::pair(ui, None, "Time", &shared.focus.time_text(marker.time, scale.nanos(1.0)));
             marker.lane.into_iter().for_each(|lane| _ = widgets::pair(ui, None, "Lane", &names::lane(run, lane)));
             if hidden > 0 {
                 ui.weak(format!("and {} more here", units::count(hidden as u64)));

@@ -1,4 +1,6 @@
-use eframe::egui::{Rangef, Rect};
+use std::ops::Range;
+
+use eframe::egui::{Color32, Mesh, Rangef, Rect, TextureHandle, Ui};
 use raceway_core::query::Buckets;
 use raceway_core::{Nanos, TimeRange};
 use raceway_view::viewport::Viewport;
@@ -48,5 +50,30 @@ impl Scale {
         let stretches = Buckets::covering(self.viewport.range(), self.nanos(64.0));
         let (covered, margin) = (stretches.range(), stretches.width_ns());
         Buckets::covering(TimeRange::new(covered.start - margin, covered.end + margin).clipped(extent), least_ns)
+    }
+
+    /// Like `buckets`, but never more than a texture is wide.
+    pub fn texture_buckets(self, ui: &Ui, points: f32, extent: TimeRange) -> Buckets {
+        let widest_texture = ui.input(|input| input.max_texture_side) as f32;
+        self.buckets(points.max((self.across.span() + 520.0) / widest_texture), extent)
+    }
+
+    /// Adds some rows of a texture that spans `range`. Only the part in view becomes a rectangle, since all of it can
+    /// be wider than `f32` can place exactly.
+    pub fn add_texels(
+        self,
+        mesh: &mut Mesh,
+        texture: &TextureHandle,
+        range: TimeRange,
+        rows: Range<usize>,
+        down: Rangef,
+        extent: TimeRange,
+    ) {
+        let across = self.span(range.clipped(extent));
+        let [start, end] = [range.start, range.end].map(|time| self.viewport.position_of(time));
+        let u = |x: f32| ((self.position(x) - start) / (end - start)) as f32;
+        let v = |row: usize| row as f32 / texture.resolution()[1] as f32;
+        let uv = Rect::from_x_y_ranges(u(across.min)..=u(across.max), v(rows.start)..=v(rows.end));
+        mesh.add_rect_with_uv(Rect::from_x_y_ranges(across, down), uv, Color32::WHITE);
     }
 }

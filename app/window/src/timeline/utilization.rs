@@ -8,8 +8,8 @@ use egui_plot::{BarChart, PlotBounds};
 use raceway_core::query::{Buckets, LaneSet};
 use raceway_core::{LaneKind, LayerId, RoutineId};
 use raceway_view::scene::Scene;
+use raceway_view::units;
 use raceway_view::utilization::{RoutineStacker, Stack};
-use raceway_view::{info, units};
 
 use super::Shared;
 use crate::jobs::{Memo, Query, Same};
@@ -28,15 +28,19 @@ type Stacks = Vec<(LaneKind, Stack)>;
 
 #[derive(Default)]
 pub struct UtilizationChart {
-    is_by_routine: bool,
+    pub is_by_routine: bool,
     stacker: Memo<(Same<Loaded>, LayerId, Option<RoutineId>), Same<RoutineStacker>>,
     query: Query<(Source, LaneSet, Buckets), Stacks>,
     stacks: Arc<Stacks>,
 }
 
 impl UtilizationChart {
-    pub fn ui(&mut self, ui: &mut Ui, legend: Rect, charts: Rect, shared: &Shared) {
+    pub fn ui(&mut self, ui: &mut Ui, legend: Rect, charts: Rect, has_title: bool, shared: &Shared) {
         self.ask(shared);
+        if has_title {
+            let title = legend.left_center() + vec2(10.0, 1.0);
+            ui.painter().text(title, Align2::LEFT_CENTER, "Utilization", theme::bold(12.0), theme::colours(ui).text);
+        }
         self.legend(ui, legend, shared);
         let (scale, colours) = (shared.scale, theme::colours(ui));
         for (row, kind, stack) in self.rows(charts) {
@@ -77,7 +81,7 @@ impl UtilizationChart {
         let bucket = stack.buckets.holding(shared.scale.time_at(pointer.x))?;
         let run = shared.focus.run();
         widgets::tooltip(response, |ui| {
-            ui.heading(info::period(run, stack.buckets.range_of(bucket).clipped(run.extent)));
+            ui.heading(shared.focus.period_text(stack.buckets.range_of(bucket).clipped(run.extent)));
             for band in stack.bands.iter().filter(|band| band.shares[bucket] > 0.0) {
                 widgets::pair(ui, Some(band.colour), &band.name, &units::percent(band.shares[bucket].into()));
             }
@@ -126,9 +130,7 @@ impl UtilizationChart {
     }
 
     fn legend(&mut self, ui: &mut Ui, row: Rect, shared: &Shared) {
-        let title = row.left_center() + vec2(10.0, 1.0);
-        ui.painter().text(title, Align2::LEFT_CENTER, "Utilization", theme::bold(12.0), theme::colours(ui).text);
-        let rect = shared.scale.rect(row.top() + 4.0..=row.bottom() - 2.0);
+        let rect = shared.scale.rect(row.top() + 4.0..=row.bottom() - 2.0).intersect(row);
         let ui = &mut ui.new_child(UiBuilder::new().max_rect(rect).layout(Layout::left_to_right(Align::Center)));
         ui.set_clip_rect(rect.expand(2.0));
         ui.style_mut().override_font_id = Some(theme::small());

@@ -5,7 +5,7 @@ mod controls;
 
 use std::ops::Range;
 
-use eframe::egui::{Label, RichText, Ui};
+use eframe::egui::{Label, RichText, Ui, vec2};
 use raceway_core::query::{LaneSet, Scope};
 use raceway_core::{LaneId, Layer, RoutineId, Statistics};
 use raceway_view::breakdown::{Breakdown, Options};
@@ -18,7 +18,8 @@ use super::charts::Histogram;
 use crate::action::{Actions, RunAction};
 use crate::jobs::{Jobs, Query, Same};
 use crate::run::{Focus, Loaded};
-use crate::widgets;
+use crate::timeline::Pane;
+use crate::{frames, theme, widgets};
 
 const HISTOGRAM_STEPS: usize = 20;
 const LANE_LABEL_WIDTH: f32 = 170.0;
@@ -54,12 +55,13 @@ struct Answer {
 
 #[derive(Default)]
 pub struct LanesView {
-    pub controls: controls::Controls,
+    controls: controls::Controls,
     query: Query<Question, Answer>,
 }
 
 impl LanesView {
     pub fn ui(&mut self, ui: &mut Ui, focus: &Focus, jobs: &Jobs, actions: &mut Actions) {
+        frames::controls(ui, |ui| self.controls.ui(ui, focus));
         let scope = focus.scope();
         let subject = match (scope.lanes.len(), scope.lanes.iter().next(), focus.routine_in(focus.layer)) {
             (1, Some(lane), _) => Subject::Lane(lane),
@@ -70,20 +72,32 @@ impl LanesView {
             Question { loaded: focus.loaded.clone(), scope, options: self.controls.options.clone(), subject };
         let Some(answer) = self.query.ask(jobs, question, Answer::new) else { return };
 
-        ui.add_space(4.0);
         answer.heading(ui, focus, actions);
         let squeezes = self.controls.fits_all_lanes;
         match answer.question.subject {
             _ if answer.breakdown.columns.is_empty() => _ = ui.weak("There is nothing to show with these choices."),
-            Subject::AllLanes => answer.lanes(ui, squeezes, actions),
+            Subject::AllLanes => answer.statistics_and_lanes(ui, squeezes, actions),
             Subject::Lane(_) => answer.routines(ui, focus, actions),
-            Subject::Routine(routine) => widgets::split(
-                ui,
-                actions,
-                |ui, actions| answer.lanes(ui, squeezes, actions),
-                |ui, actions| answer.histogram(ui, routine, focus, actions),
-            ),
+            Subject::Routine(routine) => {
+                let [mut left, mut right] = widgets::columns(ui, [0.64, 0.36]);
+                answer.statistics_and_lanes(&mut left, squeezes, actions);
+                answer.histogram(&mut right, routine, focus, actions);
+            }
         }
+    }
+
+    /// Only a stacked bar for each lane, as a pane of a comparison.
+    pub fn pane_ui(&mut self, ui: &mut Ui, focus: &Focus, jobs: &Jobs, pane: Pane, actions: &mut Actions) {
+        let (options, subject) = (Options::default(), Subject::AllLanes);
+        let question = Question { loaded: focus.loaded.clone(), scope: focus.scope(), options, subject };
+        let Some(answer) = self.query.ask(jobs, question, Answer::new) else { return };
+        let (header, rest) = ui.max_rect().split_top_bottom_at_y(ui.max_rect().top() + 28.0);
+        let (title, legend) = header.split_left_right_at_x(header.left() + LANE_LABEL_WIDTH + 10.0);
+        ui.painter().rect_filled(header, 0, theme::colours(ui).panel);
+        pane.title(ui, title);
+        answer.heading(&mut widgets::child(ui, "legend", legend.shrink2(vec2(0.0, 4.0))), focus, actions);
+        let bars = &mut widgets::child(ui, "bars", rest.shrink2(vec2(10.0, 4.0)));
+        answer.lanes(bars, answer.longest_lane.max(pane.longest_bar), true, actions);
     }
 }
 
@@ -148,13 +162,9 @@ impl Answer {
     }
 
     /// The statistics over lanes, and under them a bar for each lane.
-    fn lanes(&self, ui: &mut Ui, squeezes: bool, actions: &mut Actions) {
-        let (run, Breakdown { lanes, statistics, columns }) = (&self.question.loaded.run, &self.breakdown);
+    fn statistics_and_lanes(&self, ui: &mut Ui, squeezes: bool, actions: &mut Actions) {
+        let Breakdown { statistics, columns, .. } = &self.breakdown;
         let statistic = |row: usize| -> Vec<f64> { statistics.iter().copied().map(STATISTICS[row].1).collect() };
-        let mean_of = |rows: Range<usize>| -> Vec<f64> {
-            let sum = |column| lanes[rows.clone()].iter().map(|(_, values)| values[column]).sum::<f64>();
-            (0..columns.len()).map(|column| sum(column) / rows.len() as f64).collect()
-        };
         // The greatest values of all routines together can be several lanes long, and must not dwarf the lanes.
         let longest = statistic(2).iter().sum::<f64>().min(1.15 * self.longest_lane);
         let list = Bars {
@@ -164,7 +174,7 @@ impl Answer {
             label_width: LANE_LABEL_WIDTH,
             squeezes: false,
         };
-        let size = eframe::egui::vec2(ui.available_width(), STATISTICS.len() as f32 * bars::ROW_HEIGHT);
+        let size = vec2(ui.available_width(), STATISTICS.len() as f32 * bars::ROW_HEIGHT);
         // Each routine has its least and greatest value on another lane, so their sums mean nothing.
         let summary = |rows: Range<usize>| {
             let mut values = statistic(rows.start);
@@ -184,9 +194,18 @@ impl Answer {
                 .for_each(|column| actions.send(self.select_routine(column)));
         }
         ui.separator();
+        self.lanes(ui, longest, squeezes, actions);
+    }
 
+    /// A bar of the length `longest` fills its row.
+    fn lanes(&self, ui: &mut Ui, longest: f64, squeezes: bool, actions: &mut Actions) {
+        let (run, Breakdown { lanes, columns, .. }) = (&self.question.loaded.run, &self.breakdown);
+        let mean_of = |rows: Range<usize>| -> Vec<f64> {
+            let sum = |column| lanes[rows.clone()].iter().map(|(_, values)| values[column]).sum::<f64>();
+            (0..columns.len()).map(|column| sum(column) / rows.len() as f64).collect()
+        };
         let label = |rows: &Range<usize>| names::lane(run, lanes[rows.start].0);
-        let list = Bars { name: "Bars by lane", count: lanes.len(), squeezes, ..list };
+        let list = Bars { name: "Bars by lane", count: lanes.len(), longest, label_width: LANE_LABEL_WIDTH, squeezes };
         let Some(hit) = list.show(ui, |rows| self.bar(label(&rows), &mean_of(rows))) else { return };
         let others =
             (hit.rows.len() > 1).then(|| format!(" and {} more, mean", units::count(hit.rows.len() as u64 - 1)));

@@ -1,4 +1,7 @@
-//! What is selected: the period and lanes with their utilization, the routine, and the call.
+//! What is selected: the period and lanes with their utilization, the routine, the call and its message.
+
+mod message;
+mod places;
 
 use eframe::egui::{Align, Button, ComboBox, Label, Layout, Rect, RichText, ScrollArea, Sense, Ui, vec2};
 use raceway_core::query::{LaneSet, Period, Span};
@@ -7,9 +10,8 @@ use raceway_view::palette::Shade;
 use raceway_view::table::{Column, Value};
 use raceway_view::{names, units};
 
-use super::call_paths::CallPaths;
+use super::Panel;
 use crate::action::{Actions, RunAction};
-use crate::jobs::Jobs;
 use crate::run::{Answer, Focus};
 use crate::theme::{self, color32};
 use crate::widgets::{self, pair};
@@ -17,42 +19,56 @@ use crate::widgets::{self, pair};
 /// Deeply templated C++ names would fill the panel.
 const LONGEST_NAME: usize = 240;
 
-#[derive(Default)]
-pub struct Details {
-    call_paths: CallPaths,
+pub fn details(
+    ui: &mut Ui,
+    focus: &Focus,
+    utilization: Option<&Answer>,
+    table: Option<&Answer>,
+    actions: &mut Actions,
+) {
+    ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+        ui.spacing_mut().item_spacing.y = 2.0;
+        let mut section = |contents: &mut dyn FnMut(&mut Ui, &mut Actions)| {
+            contents(ui, actions);
+            ui.add_space(6.0);
+            ui.separator();
+        };
+        if let Some((lane, span)) = focus.call {
+            section(&mut |ui, _| call(ui, focus, lane, span));
+        }
+        if let Some(story) = focus.message {
+            section(&mut |ui, actions| message::ui(ui, focus, story, actions));
+        }
+        let selected =
+            [focus.layer, focus.drawn_layer].into_iter().find_map(|layer| Some((layer, focus.routine_in(layer)?)));
+        if let Some((layer, id)) = selected {
+            section(&mut |ui, actions| routine(ui, focus, layer, id, table, actions));
+        }
+        if let Some(trail) = &focus.trail {
+            section(&mut |ui, actions| places::trail(ui, focus, trail, actions));
+        }
+        if !focus.bookmarks.is_empty() {
+            section(&mut |ui, actions| places::bookmarks(ui, focus, actions));
+        }
+        selection(ui, focus, actions);
+        for (kind, lanes, times) in utilization.iter().flat_map(|answer| answer.profile.utilization(focus.run())) {
+            ui.add_space(10.0);
+            let of_kind = format!("{} ({})", kind.name(), units::counted(lanes, "lane"));
+            ui.heading(if focus.loaded.kinds.len() > 1 { &of_kind } else { "Utilization" });
+            stacked_bar(ui, &times);
+            widgets::class_shares(ui, &times);
+        }
+    });
 }
 
-impl Details {
-    pub fn ui(
-        &mut self,
-        ui: &mut Ui,
-        focus: &Focus,
-        jobs: &Jobs,
-        utilization: Option<&Answer>,
-        table: Option<&Answer>,
-        actions: &mut Actions,
-    ) {
-        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            ui.spacing_mut().item_spacing.y = 2.0;
-            let selected =
-                [focus.layer, focus.drawn_layer].into_iter().find_map(|layer| Some((layer, focus.routine_in(layer)?)));
-            if let Some((layer, id)) = selected {
-                routine(ui, focus, layer, id, table, actions);
-                self.call_paths.ui(ui, focus, jobs, actions);
-                focus.call.into_iter().for_each(|(lane, span)| call(ui, focus, lane, span));
-                ui.add_space(6.0);
-                ui.separator();
-            }
-            selection(ui, focus, actions);
-            for (kind, lanes, times) in utilization.iter().flat_map(|answer| answer.profile.utilization(focus.run())) {
-                ui.add_space(10.0);
-                let of_kind = format!("{} ({})", kind.name(), units::counted(lanes, "lane"));
-                ui.heading(if focus.loaded.kinds.len() > 1 { &of_kind } else { "Utilization" });
-                stacked_bar(ui, &times);
-                widgets::class_shares(ui, &times);
-            }
-        });
-    }
+/// Buttons that share a row.
+fn wide_buttons<const N: usize>(ui: &mut Ui, buttons: [(&str, RunAction); N], actions: &mut Actions) {
+    ui.add_space(4.0);
+    ui.columns(N, |columns| {
+        for (ui, (name, action)) in columns.iter_mut().zip(buttons) {
+            actions.extend(ui.vertical_centered_justified(|ui| ui.button(name)).inner.clicked().then_some(action));
+        }
+    });
 }
 
 /// Returns whether its button was clicked.
@@ -91,6 +107,9 @@ fn selection(ui: &mut Ui, focus: &Focus, actions: &mut Actions) {
         (some, _) => format!("{} of {}", units::count(some as u64), units::count(run.lanes.len() as u64)),
     };
     pair(ui, None, "Lanes", &lanes);
+    focus.cursor.into_iter().for_each(|time| {
+        _ = pair(ui, None, "Cursor", &focus.time_text(time, (focus.viewport.width_ns() / 1e3) as i64))
+    });
 }
 
 fn stacked_bar(ui: &mut Ui, times: &ClassTimes) {
@@ -121,11 +140,14 @@ fn routine(ui: &mut Ui, focus: &Focus, layer: LayerId, id: RoutineId, table: Opt
     });
     if let Some(source) = &routine.source {
         let line = source.line.map(|line| format!(":{line}")).unwrap_or_default();
-        ui.add(
-            Label::new(RichText::new(format!("{}{line}", names::printable(&source.file))).weak())
-                .wrap()
-                .selectable(true),
-        );
+        let place = format!("{}{line}", names::printable(&source.file));
+        ui.add(Label::new(RichText::new(&place).weak()).wrap().selectable(true));
+        ui.horizontal(|ui| {
+            if ui.small_button("Copy location").clicked() {
+                ui.copy_text(place);
+            }
+            actions.extend(ui.small_button("Show source").clicked().then_some(RunAction::ShowPanel(Panel::Source)));
+        });
     }
     ui.add_space(4.0);
 
@@ -157,32 +179,13 @@ fn routine(ui: &mut Ui, focus: &Focus, layer: LayerId, id: RoutineId, table: Opt
     });
     let drawn = focus.run().layer(focus.drawn_layer);
     if !routine.is_filler && focus.run().lane_ids().any(|lane| drawn.track(lane).is_some()) {
-        ui.add_space(4.0);
-        ui.columns(2, |columns| {
-            for (ui, (name, action)) in
-                columns.iter_mut().zip([("Previous call", RunAction::PreviousCall), ("Next call", RunAction::NextCall)])
-            {
-                if ui.vertical_centered_justified(|ui| ui.button(name)).inner.clicked() {
-                    actions.send(action);
-                }
-            }
-        });
+        wide_buttons(ui, [("Previous call", RunAction::Previous), ("Next call", RunAction::Next)], actions);
     }
 }
 
 fn call(ui: &mut Ui, focus: &Focus, lane: LaneId, span: Span) {
-    let run = focus.run();
-    ui.add_space(6.0);
     heading(ui, "Call", None);
-    widgets::span_facts(ui, run, lane, span.range);
-    if let Some(message) = focus.message_of_call {
-        heading(
-            ui,
-            if message.received == span.range.start { "Message that started it" } else { "Message received" },
-            None,
-        );
-        pair(ui, None, "From", &names::lane(run, message.from));
-        pair(ui, None, "Latency", &units::duration(message.received - message.sent));
-        pair(ui, None, "Size", &units::bytes(message.bytes));
-    }
+    let name = names::short(&focus.run().layer(focus.drawn_layer).routine(span.routine).name);
+    pair(ui, Some(focus.loaded.colour(focus.drawn_layer, span.routine)), &name, "");
+    widgets::span_facts(ui, focus, lane, span.range);
 }
