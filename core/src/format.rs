@@ -1,3 +1,4 @@
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::build::RunBuilder;
@@ -24,6 +25,11 @@ pub trait Format: Sync {
     fn records(&self) -> Option<&dyn Records> {
         None
     }
+
+    /// `None` if several runs in this format cannot be made one.
+    fn merger(&self) -> Option<&dyn Merger> {
+        None
+    }
 }
 
 /// The model keeps no raw records. A format that has them reads the files of a loaded run again.
@@ -31,6 +37,9 @@ pub trait Records: Sync {
     /// Reads the files of `lanes` once, to index them, and gives a cursor at the first record. Records of no lane are
     /// among them if `lanes` are all that the run has.
     fn open(&self, run: &Run, lanes: &LaneSet, progress: &Progress) -> Result<Box<dyn RecordCursor>, LoadError>;
+
+    /// Makes every check that applies to the format.
+    fn validate(&self, run: &Run, progress: &Progress) -> Result<Vec<Check>, LoadError>;
 
     fn notation(&self) -> Notation {
         Notation { lane_word: "lane", is_verbatim: false }
@@ -65,4 +74,44 @@ pub trait RecordCursor: Iterator<Item = Result<Record, LoadError>> + Send {
     /// Moves, forwards or backwards, to the first record at or after `time`. That reads some kilobytes for each lane,
     /// and next to nothing for a move nearby.
     fn seek(&mut self, time: Nanos) -> Result<(), LoadError>;
+}
+
+/// The verdict of one consistency check.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Check {
+    pub name: &'static str,
+    /// The first one.
+    pub fault: Option<Fault>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    /// What is wrong, as a sentence.
+    pub why: String,
+    /// The bad record, and then any that it clashes with. A fault of a whole file has none.
+    pub records: Vec<Record>,
+}
+
+pub trait Merger: Sync {
+    /// Writes the runs that `run_of` named as one, in which each has lanes of its own. Returns warnings.
+    fn merge(&self, runs: &[&Path], alignment: Alignment, out: &mut dyn Write) -> Result<Vec<String>, MergeError>;
+}
+
+/// Where merged runs lie in time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Alignment {
+    /// All start together.
+    Start,
+    /// Each starts as long after the first as it really did.
+    WallClock,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum MergeError {
+    #[error(transparent)]
+    Input(#[from] LoadError),
+    #[error("cannot merge {}: {cause}", path.display())]
+    Misfit { path: PathBuf, cause: String },
+    #[error(transparent)]
+    Output(#[from] io::Error),
 }

@@ -38,7 +38,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> anyhow::Result<ExitCo
 }
 
 fn list(records: &dyn Records, run: &Run, part: &Part, out: &mut impl Write) -> anyhow::Result<()> {
-    let (period, lanes, notation) = (part.period(run)?, part.lanes(run)?, records.notation());
+    let (period, lanes, lines) = (part.period(run)?, part.lanes(run)?, Lines::of(run, records));
     let mut cursor = records.open(run, &lanes, &Progress::default())?;
     let range = period.range(run);
     if period != Period::Whole {
@@ -46,25 +46,42 @@ fn list(records: &dyn Records, run: &Run, part: &Part, out: &mut impl Write) -> 
     }
     // The run's last records lie at its very end.
     let end = if range.end < run.extent.end { range.end } else { Nanos::MAX };
-    let origin = if notation.is_verbatim { 0 } else { run.origin() };
     for record in cursor {
         let record = record?;
         if record.time >= end {
             break;
         }
-        write_line(&record, origin, notation, out)?;
+        lines.write(&record, out)?;
     }
     Ok(())
 }
 
-fn write_line(record: &Record, origin: Nanos, notation: Notation, out: &mut impl Write) -> std::io::Result<()> {
-    match record.lane {
-        Some(lane) => write!(out, "{}: {} {}: ", record.time - origin, notation.lane_word, lane.0)?,
-        None => write!(out, "{}: ", record.time - origin)?,
+/// Writes records as lines.
+pub struct Lines {
+    notation: Notation,
+    pub origin: Nanos,
+}
+
+impl Lines {
+    pub fn of(run: &Run, records: &dyn Records) -> Self {
+        let notation = records.notation();
+        Self { notation, origin: if notation.is_verbatim { 0 } else { run.origin() } }
     }
-    for piece in record.text.split_inclusive(['\n', '\t']) {
-        let text = piece.strip_suffix(['\n', '\t']).filter(|_| notation.is_verbatim).unwrap_or(piece);
-        write!(out, "{}{}", printable(text), &piece[text.len()..])?;
+
+    pub fn write(&self, record: &Record, out: &mut impl Write) -> std::io::Result<()> {
+        match record.lane {
+            Some(lane) => write!(out, "{}: {} {}: ", record.time - self.origin, self.notation.lane_word, lane.0)?,
+            None => write!(out, "{}: ", record.time - self.origin)?,
+        }
+        // Nearly every text is plain ASCII, which a loop with no early exit finds many bytes at a time.
+        if record.text.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~')) {
+            out.write_all(record.text.as_bytes())?;
+        } else {
+            for piece in record.text.split_inclusive(['\n', '\t']) {
+                let text = piece.strip_suffix(['\n', '\t']).filter(|_| self.notation.is_verbatim).unwrap_or(piece);
+                write!(out, "{}{}", printable(text), &piece[text.len()..])?;
+            }
+        }
+        out.write_all(b"\n")
     }
-    writeln!(out)
 }

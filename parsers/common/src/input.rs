@@ -5,6 +5,7 @@ use std::path::Path;
 use flate2::bufread::{MultiGzDecoder, ZlibDecoder};
 use raceway_core::{LoadError, Progress};
 
+use crate::records::{Content, Damage, Visit};
 use crate::text;
 
 const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
@@ -16,6 +17,18 @@ pub enum Compression {
     None,
     Gzip,
     Zlib,
+}
+
+impl Compression {
+    pub fn plain_or_gzip(path: &Path) -> Result<Self, LoadError> {
+        let mut magic = Vec::new();
+        File::open(path).and_then(|file| file.take(2).read_to_end(&mut magic)).map_err(LoadError::reading(path))?;
+        Ok(if magic == GZIP_MAGIC { Self::Gzip } else { Self::None })
+    }
+
+    pub fn content(self, path: &Path) -> Content<'_> {
+        if self == Self::None { Content::File(path) } else { Content::Compressed(path) }
+    }
 }
 
 /// The start of a file's content, for a format that may be gzipped.
@@ -91,9 +104,7 @@ impl<'a> Input<'a> {
 
     /// For a format that is gzipped or not under the same name.
     pub fn open_plain_or_gzip(path: &'a Path, progress: &'a Progress) -> Result<Self, LoadError> {
-        let mut magic = Vec::new();
-        File::open(path).and_then(|file| file.take(2).read_to_end(&mut magic)).map_err(LoadError::reading(path))?;
-        Self::open(path, if magic == GZIP_MAGIC { Compression::Gzip } else { Compression::None }, progress)
+        Self::open(path, Compression::plain_or_gzip(path)?, progress)
     }
 
     /// Appends all that can be read to `content`.
@@ -125,6 +136,11 @@ impl<'a> Input<'a> {
                 return Ok(Ending { len: ending.len - buffer.len() as u64, has_partial_line, ..ending });
             }
         }
+    }
+
+    /// For [`crate::records::Stream::scan`], with the state at the start of the file.
+    pub fn scan<State>(self, mut state: State, mut visit: impl Visit<State>) -> Result<Damage, LoadError> {
+        Ok(self.for_each_piece(|offset, lines| visit(offset, lines, &mut state))?.damage())
     }
 
     /// Returns whether there is more.

@@ -18,6 +18,10 @@ impl Names {
         self.texts.len() as u32 - 1
     }
 
+    pub fn find(&self, name: &[u8]) -> Option<u32> {
+        self.numbers.get(name).copied()
+    }
+
     /// Takes in another table's texts. Returns their numbers here, by their numbers there.
     pub fn absorb(&mut self, other: &Self) -> Vec<u32> {
         other.texts.iter().map(|text| self.number(text.as_bytes())).collect()

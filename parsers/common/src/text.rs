@@ -24,6 +24,13 @@ pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     lines_with_ends(text).map(<[u8]>::trim_ascii_end)
 }
 
+/// Takes the first of [`lines`] off a text.
+#[inline]
+pub fn take_line<'a>(text: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let len = text.iter().position(|&byte| byte == b'\n')? + 1;
+    text.split_off(..len).map(<[u8]>::trim_ascii_end)
+}
+
 #[inline]
 pub fn words(line: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
     line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())

@@ -8,8 +8,8 @@ use crate::ids;
 use crate::payload::Payload;
 
 /// A marker's id, time, size, end time and capability.
-const MARKER_LEN: usize = 24;
-const NO_CAP: u16 = 0xffff;
+pub const MARKER_LEN: usize = 24;
+pub const NO_CAP: u16 = 0xffff;
 /// Records outside blocks are cut into pieces of the size that the runtime gives its blocks.
 const USUAL_BLOCK_LEN: u64 = 2 << 20;
 

@@ -6,7 +6,7 @@ use raceway_parsing::Names;
 use crate::blocks::Block;
 use crate::counters::{Band, CensusItem, Gauge};
 use crate::facts::Statistics;
-use crate::frames::{self, A_DAY_NS, Frame, Frames};
+use crate::frames::{self, A_DAY_NS, Ending, Frame, Frames};
 use crate::header::Header;
 use crate::ids;
 use crate::layers::{CostCentre, TimeSample};
@@ -73,8 +73,7 @@ pub fn decode(bytes: &[u8], block: &Block, header: &Header, placement: Placement
     let (source, cap) = (placement.index, block.cap.map(|cap| placement.cap(cap)));
     let attempt = |frames: Frames| {
         let out = DecodedBlock { source, cap, ..DecodedBlock::default() };
-        let decoded = Decoder { header, placement, cap, out }.decode(frames, block);
-        (decoded.corrupt_at.is_some(), decoded)
+        Decoder { header, placement, cap, out }.decode(frames, block)
     };
     frames::read(bytes, block, header, attempt)
 }
@@ -87,7 +86,7 @@ struct Decoder<'a> {
 }
 
 impl Decoder<'_> {
-    fn decode(mut self, mut frames: Frames, block: &Block) -> DecodedBlock {
+    fn decode(mut self, mut frames: Frames, block: &Block) -> (Ending, DecodedBlock) {
         self.out.actions.reserve(if self.cap.is_some() { frames.rest.len() / 20 } else { 0 });
         let (mut first, mut last) = (Nanos::MAX, Nanos::MIN);
         for Frame { read_as: id, time, payload, .. } in &mut frames {
@@ -97,10 +96,10 @@ impl Decoder<'_> {
             // A record too short for its fields is one that Raceway does not know.
             _ = self.record(id, time, payload);
         }
-        self.out.has_end_marker = frames.is_at_end_marker();
-        self.out.corrupt_at = frames.is_at_garbage(block).then(|| block.bytes.end - frames.rest.len() as u64);
+        let ending = frames.ending(block);
+        (self.out.has_end_marker, self.out.corrupt_at) = (ending == Ending::EndMarker, ending.garbage_at());
         self.out.extent = (first <= last).then_some(TimeRange { start: first, end: last });
-        self.out
+        (ending, self.out)
     }
 
     #[inline(always)]

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use raceway_core::TIME_LIMIT;
+use raceway_parsing::records::Damage;
 
 use crate::blocks::Block;
 use crate::header::{Header, Size};
@@ -29,17 +30,39 @@ pub struct Frames<'a, 'h> {
     times: RangeInclusive<u64>,
 }
 
+/// What follows a block's last whole record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// Or a part of a record, if the file is cut off.
+    Nothing,
+    /// From GHC 9.2 on, it is inside the last block.
+    EndMarker,
+    Garbage {
+        at: u64,
+    },
+}
+
+impl Ending {
+    pub fn garbage_at(self) -> Option<u64> {
+        if let Self::Garbage { at } = self { Some(at) } else { None }
+    }
+
+    pub fn damage(self) -> Damage {
+        self.garbage_at().map(|at| format!("has a damaged record at byte {at}"))
+    }
+}
+
 enum Unreadable {
     EndsEarly,
     Garbage,
 }
 
-/// Gives a block's records to `attempt`, which also says whether it came to garbage. If so, it gets them once more.
-pub fn read<T>(bytes: &[u8], block: &Block, header: &Header, attempt: impl Fn(Frames) -> (bool, T)) -> T {
+/// Gives a block's records to `attempt`, which also says how they ended. After garbage, it gets them once more.
+pub fn read<T>(bytes: &[u8], block: &Block, header: &Header, attempt: impl Fn(Frames) -> (Ending, T)) -> T {
     let lifetime = block.lifetime.clone().filter(|lifetime| *lifetime.end() > 0);
     let latest = lifetime.as_ref().map_or(u64::MAX, |lifetime| lifetime.end().saturating_add(A_DAY_NS));
-    let (is_corrupt, result) = attempt(Frames { rest: bytes, header, times: 0..=latest.min(LATEST_NS) });
-    match lifetime.filter(|lifetime| is_corrupt && *lifetime.end() < LATEST_NS) {
+    let (ending, result) = attempt(Frames { rest: bytes, header, times: 0..=latest.min(LATEST_NS) });
+    match lifetime.filter(|lifetime| ending.garbage_at().is_some() && *lifetime.end() < LATEST_NS) {
         // Garbage can pass for a few records before it is noticed. Their times give them away.
         Some(times) => attempt(Frames { rest: bytes, header, times }).1,
         None => result,
@@ -53,13 +76,13 @@ impl<'a, 'h> Frames<'a, 'h> {
         Self { rest, header, times: 0..=LATEST_NS }
     }
 
-    pub fn is_at_end_marker(&self) -> bool {
-        self.rest == ids::END_OF_LOG.to_be_bytes()
-    }
-
-    pub fn is_at_garbage(&self, block: &Block) -> bool {
-        let is_cut = block.is_cut && matches!(self.peek(), Err(Unreadable::EndsEarly));
-        !self.rest.is_empty() && !is_cut && !self.is_at_end_marker()
+    /// Once they are all taken.
+    pub fn ending(&self, block: &Block) -> Ending {
+        match self.peek() {
+            _ if self.rest == ids::END_OF_LOG.to_be_bytes() => Ending::EndMarker,
+            Err(Unreadable::EndsEarly) if block.is_cut || self.rest.is_empty() => Ending::Nothing,
+            _ => Ending::Garbage { at: block.bytes.end - self.rest.len() as u64 },
+        }
     }
 
     /// Also returns what comes after the record.

@@ -13,6 +13,7 @@ use raceway_core::LoadError;
 use crate::ids;
 
 pub const MAGIC: &[u8] = b"hdrbhetb";
+const END: &[u8] = b"hetehdredatb";
 
 /// Real headers have about 3 KB.
 const LONGEST_HEADER: u64 = 1 << 20;
@@ -104,7 +105,16 @@ fn declarations(input: &[u8]) -> IResult<&[u8], Vec<Declaration>> {
     let fields = (be_u16, be_u16, length_data(be_u32).map(<[u8]>::to_vec));
     let declaration = delimited(tag("etb\0"), fields, (length_data(be_u32), tag("ete\0")))
         .map(|(id, size, description)| Declaration { id, size, description });
-    delimited(tag(MAGIC), many0(declaration), tag("hetehdredatb")).parse(input)
+    delimited(tag(MAGIC), many0(declaration), tag(END)).parse(input)
+}
+
+/// The bytes of a header.
+pub fn write(declared: impl IntoIterator<Item = Declaration>) -> Vec<u8> {
+    let entry = |Declaration { id, size, description }| {
+        let (length, no_extras) = ((description.len() as u32).to_be_bytes(), [0; 4]);
+        [&b"etb\0"[..], &id.to_be_bytes(), &size.to_be_bytes(), &length, &description, &no_extras, b"ete\0"].concat()
+    };
+    MAGIC.iter().copied().chain(declared.into_iter().flat_map(entry)).chain(END.iter().copied()).collect()
 }
 
 /// GHC 6.12 declares sizes that it does not write.

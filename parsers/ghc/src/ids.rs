@@ -77,6 +77,12 @@ records! {
 
 /// Only listed, since it can hold secrets.
 pub const ENVIRONMENT: u16 = 31;
+/// Only checked.
+pub const CREATE_TASK: u16 = 55;
+pub const MIGRATE_TASK: u16 = 56;
+pub const DELETE_TASK: u16 = 57;
+/// Its fields moved when it grew.
+pub const NONMOVING_CENSUS: u16 = 207;
 /// Stands for every record that is not read. No runtime uses it.
 pub const OTHER: u16 = 255;
 /// Never written. Its presence in the header tells GHC 7.8.3 and later from 7.8.2.

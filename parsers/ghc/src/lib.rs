@@ -12,6 +12,7 @@ mod blocks;
 mod counters;
 mod decode;
 mod eden;
+mod eden_records;
 mod facts;
 mod frames;
 mod header;
@@ -19,6 +20,8 @@ mod ids;
 mod layers;
 mod load;
 mod log;
+mod machines;
+mod merge;
 mod messages;
 mod payload;
 mod records;
@@ -29,9 +32,9 @@ mod words;
 use std::path::{Path, PathBuf};
 
 use raceway_core::build::RunBuilder;
-use raceway_core::{Format, LoadError, Progress, Records};
+use raceway_core::{Format, LoadError, Merger, Progress, Records};
 
-pub use crate::eden::Eden;
+pub use crate::eden_records::Eden;
 
 pub struct Eventlog;
 
@@ -53,6 +56,10 @@ impl Format for Eventlog {
     }
 
     fn records(&self) -> Option<&dyn Records> {
+        Some(self)
+    }
+
+    fn merger(&self) -> Option<&dyn Merger> {
         Some(self)
     }
 }

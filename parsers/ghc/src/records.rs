@@ -3,18 +3,22 @@
 use std::sync::Arc;
 
 use raceway_core::query::LaneSet;
-use raceway_core::{LaneId, LoadError, Nanos, Notation, Progress, RecordCursor, Records, Run};
-use raceway_parsing::records::{self, Content, Raw, Stream};
+use raceway_core::{Check, LaneId, LoadError, Nanos, Notation, Progress, RecordCursor, Records, Run};
+use raceway_parsing::records::{self, Content, Damage, Raw, Stream, Visit};
 
 use crate::blocks::Block;
 use crate::frames::Frames;
 use crate::payload::Payload;
 use crate::source::Source;
-use crate::{Eventlog, ids, words};
+use crate::{Eventlog, ids, machines, words};
 
 impl Records for Eventlog {
     fn open(&self, run: &Run, lanes: &LaneSet, progress: &Progress) -> Result<Box<dyn RecordCursor>, LoadError> {
         records::open(streams(vec![Source::new(run.path.clone(), None)?]), run, lanes, progress)
+    }
+
+    fn validate(&self, run: &Run, progress: &Progress) -> Result<Vec<Check>, LoadError> {
+        machines::validate(vec![Source::new(run.path.clone(), None)?], None, progress)
     }
 
     /// That of `ghc-events show`.
@@ -41,7 +45,8 @@ impl Stream for BlockStream {
     type Kind = u16;
 
     fn content(&self) -> Content<'_> {
-        self.source.unpacked.as_deref().map_or(Content::File(&self.source.path), Content::Memory)
+        let Source { path, unpacked, .. } = &*self.source;
+        unpacked.as_ref().map_or(Content::File(path), |bytes| Content::Memory(path, bytes))
     }
 
     /// The global records of an Eden machine go to its first capability.
@@ -51,9 +56,10 @@ impl Stream for BlockStream {
         self.block.cap.or(placement.machine.map(|_| 0)).map(|cap| LaneId(placement.cap(cap).into()))
     }
 
-    fn scan(&self, progress: &Progress, mut visit: impl FnMut(u64, &[u8], &mut ())) -> Result<(), LoadError> {
-        visit(self.block.bytes.start, &self.source.whole_records(&self.block)?, &mut ());
-        progress.advance(self.block.len())
+    fn scan(&self, progress: &Progress, mut visit: impl Visit<()>) -> Result<Damage, LoadError> {
+        let (records, ending) = self.source.whole_records(&self.block)?;
+        visit(self.block.bytes.start, &records, &mut ());
+        progress.advance(self.block.len()).map(|()| ending.damage())
     }
 
     #[inline]

@@ -5,10 +5,12 @@ use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use raceway_core::{LoadError, Nanos};
+use raceway_parsing::records::Damage;
+use rayon::prelude::*;
 
 use crate::blocks::{self, Block, Blocks};
 use crate::decode::{DecodedBlock, decode};
-use crate::frames;
+use crate::frames::{self, Ending};
 use crate::header::Header;
 
 /// A thread's number, with the index of its log above it: each machine numbers its own threads.
@@ -70,15 +72,27 @@ impl Source {
     }
 
     /// A block's bytes, up to where they stop being records.
-    pub fn whole_records(&self, block: &Block) -> Result<Vec<u8>, LoadError> {
+    pub fn whole_records(&self, block: &Block) -> Result<(Vec<u8>, Ending), LoadError> {
         let mut bytes = Vec::new();
         self.read(block, &mut bytes)?;
-        let left_over = frames::read(&bytes, block, &self.header, |mut frames| {
+        let (left_over, ending) = frames::read(&bytes, block, &self.header, |mut frames| {
             frames.by_ref().for_each(drop);
-            (frames.is_at_garbage(block), frames.rest.len())
+            let ending = frames.ending(block);
+            (ending, (frames.rest.len(), ending))
         });
         bytes.truncate(bytes.len() - left_over);
-        Ok(bytes)
+        Ok((bytes, ending))
+    }
+
+    /// The first thing that is wrong with the file.
+    pub fn damage(&self) -> Result<Damage, LoadError> {
+        let Blocks { blocks, garbage, has_end_marker, file_len } = &self.blocks;
+        let endings = blocks.par_iter().map(|block| Ok(self.whole_records(block)?.1));
+        let endings = endings.collect::<Result<Vec<_>, LoadError>>()?;
+        let is_cut = !has_end_marker && !endings.contains(&Ending::EndMarker);
+        let between = garbage.first().map(|bytes| format!("has no records from byte {} to {}", bytes.start, bytes.end));
+        let inside = endings.into_iter().find_map(Ending::damage);
+        Ok(inside.or(between).or(is_cut.then(|| format!("is cut off at byte {file_len}"))))
     }
 
     fn read(&self, block: &Block, buffer: &mut Vec<u8>) -> Result<(), LoadError> {

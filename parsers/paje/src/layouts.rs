@@ -40,11 +40,14 @@ pub enum Field {
 #[derive(Debug)]
 pub struct Layout {
     pub kind: Kind,
-    pub fields: Vec<Field>,
+    /// With their names.
+    pub fields: Vec<(Field, Box<[u8]>)>,
 }
 
 /// By the word that starts a line of each layout.
-pub fn read(content: &[u8]) -> FxHashMap<&[u8], Layout> {
+pub type Layouts = FxHashMap<Box<[u8]>, Layout>;
+
+pub fn read(content: &[u8]) -> Layouts {
     let (mut layouts, mut open) = (FxHashMap::default(), None);
     for at in memchr::memchr_iter(b'%', content) {
         let before = content[..at].iter().rfind(|&&byte| byte != b' ' && byte != b'\t');
@@ -52,10 +55,12 @@ pub fn read(content: &[u8]) -> FxHashMap<&[u8], Layout> {
         let mut words = text::words(line.unwrap_or_default());
         match (words.next(), words.next(), words.next()) {
             (Some(b"EventDef"), Some(kind), Some(id)) => {
-                open = Some((id, Layout { kind: kind_of(kind), fields: Vec::new() }))
+                open = Some((id.into(), Layout { kind: kind_of(kind), fields: Vec::new() }))
             }
             (Some(b"EndEventDef"), ..) => layouts.extend(open.take()),
-            (Some(name), ..) => open.iter_mut().for_each(|(_, layout)| layout.fields.push(field_of(name))),
+            (Some(name), ..) => {
+                open.iter_mut().for_each(|(_, layout)| layout.fields.push((field_of(name), name.into())))
+            }
             (None, ..) => {}
         }
     }

@@ -6,6 +6,7 @@
 
 mod lanes;
 mod layouts;
+mod listing;
 mod records;
 mod replay;
 mod things;
@@ -14,7 +15,8 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use raceway_core::build::RunBuilder;
-use raceway_core::{Format, LoadError, Progress};
+use raceway_core::{Format, LoadError, Progress, Records};
+use raceway_parsing::records::Listing;
 use raceway_parsing::{Compression, Input, files, text};
 
 /// How far to look for the first definition in a file that starts with comments.
@@ -41,16 +43,7 @@ impl Format for Paje {
     }
 
     fn load(&self, path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<(), LoadError> {
-        // Reading, and tokenizing.
-        files::expect(progress, [path, path]);
-        let mut content = Vec::new();
-        Input::open(path, Compression::None, progress)?.read_all(&mut content)?;
-        let (whole, is_cut) = text::whole_lines(&content);
-        if is_cut {
-            run.warn(format!("{} is cut off at byte {}. Its last line is left out.", path.display(), whole.len()));
-        }
-        let records = records::read(text::without_bom(whole), progress)?;
-        drop(content);
+        let records = read(path, run, progress)?;
         if records.definitions.is_empty() {
             return Err(LoadError::damaged(path, "it ends before its first container"));
         }
@@ -62,4 +55,20 @@ impl Format for Paje {
         replay::replay(records, run);
         Ok(())
     }
+
+    fn records(&self) -> Option<&dyn Records> {
+        Some(&Listing(listing::streams))
+    }
+}
+
+fn read(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<records::Records, LoadError> {
+    // Reading, and tokenizing.
+    files::expect(progress, [path, path]);
+    let mut content = Vec::new();
+    Input::open(path, Compression::None, progress)?.read_all(&mut content)?;
+    let (whole, is_cut) = text::whole_lines(&content);
+    if is_cut {
+        run.warn(format!("{} is cut off at byte {}. Its last line is left out.", path.display(), whole.len()));
+    }
+    records::read(text::without_bom(whole), progress)
 }

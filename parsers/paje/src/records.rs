@@ -3,9 +3,8 @@
 use raceway_core::{LoadError, Progress};
 use raceway_parsing::{Names, text};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
-use crate::layouts::{self, Field, Kind, Layout};
+use crate::layouts::{self, Field, Kind, Layout, Layouts};
 
 const PIECE_LEN: usize = 1 << 20;
 
@@ -38,6 +37,7 @@ pub struct Event {
 
 #[derive(Default)]
 pub struct Records {
+    pub layouts: Layouts,
     pub words: Names,
     pub definitions: Vec<Definition>,
     pub events: Vec<Event>,
@@ -54,30 +54,22 @@ pub fn read(content: &[u8], progress: &Progress) -> Result<Records, LoadError> {
     });
     let pieces = pieces.collect::<Vec<_>>().into_par_iter().map(|piece| {
         let mut records = Records::default();
-        for line in
-            text::lines(piece).map(<[u8]>::trim_ascii_start).filter(|line| !matches!(line, [] | [b'#' | b'%', ..]))
-        {
+        for line in text::lines(piece).filter(|line| is_record(line)) {
             records.bad_lines += u64::from(records.add(line, &layouts).is_none());
         }
         progress.advance(piece.len() as u64).map(|()| records)
     });
 
     let pieces = pieces.collect::<Result<Vec<_>, _>>()?;
-    let mut all = Records::default();
+    let mut all = Records { layouts, ..Records::default() };
     all.events.reserve_exact(pieces.iter().map(|piece| piece.events.len()).sum());
     pieces.into_iter().for_each(|piece| all.append(piece));
     Ok(all)
 }
 
 impl Records {
-    fn add(&mut self, line: &[u8], layouts: &FxHashMap<&[u8], Layout>) -> Option<()> {
-        let mut tokens = tokens(line);
-        let Layout { kind, fields } = layouts.get(tokens.next()?)?;
-        let mut values = [&b""[..]; Field::Other as usize + 1];
-        for &field in fields {
-            // Some writers leave out extra fields at the end.
-            values[field as usize] = tokens.next().or((field == Field::Other || field == Field::Size).then_some(b""))?;
-        }
+    fn add(&mut self, line: &[u8], layouts: &Layouts) -> Option<()> {
+        let (Layout { kind, .. }, values) = split(line, layouts)?;
         let number = |field: Field| text::float(values[field as usize]).filter(|number| number.is_finite());
         let mut word = |field: Field| self.words.number(values[field as usize]);
 
@@ -124,8 +116,27 @@ impl Records {
     }
 }
 
+/// By [`Field`].
+pub type Values<'a> = [&'a [u8]; Field::Other as usize + 1];
+
+#[inline]
+pub fn is_record(line: &[u8]) -> bool {
+    !matches!(line.trim_ascii_start(), [] | [b'#' | b'%', ..])
+}
+
+#[inline]
+pub fn split<'a, 'l>(line: &'a [u8], layouts: &'l Layouts) -> Option<(&'l Layout, Values<'a>)> {
+    let (mut tokens, mut values) = (tokens(line), Values::default());
+    let layout = layouts.get(tokens.next()?)?;
+    for &(field, _) in &layout.fields {
+        // Some writers leave out extra fields at the end.
+        values[field as usize] = tokens.next().or((field == Field::Other || field == Field::Size).then_some(b""))?;
+    }
+    Some((layout, values))
+}
+
 /// Words between blanks, or between quotes with no escapes, up to a comment.
-fn tokens(mut rest: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub fn tokens(mut rest: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || {
         rest = rest.trim_ascii_start();
         let (token, skipped) = match *rest {

@@ -17,7 +17,7 @@ const MILLISECOND: Nanos = 1_000_000;
 const SECOND: Nanos = 1_000_000_000;
 
 pub fn replay(Records { words, definitions, mut events, .. }: Records, run: &mut RunBuilder) {
-    let things = Things::new(words.texts(), &definitions);
+    let things = Things::new(words, &definitions);
     let is_starpu = lanes::is_starpu(&things);
     let unit_ns = run.assume_time_unit(if is_starpu { MILLISECOND } else { SECOND }) as f64;
     // StarPU's raw output is not in time order.
@@ -25,14 +25,7 @@ pub fn replay(Records { words, definitions, mut events, .. }: Records, run: &mut
         events.par_sort_by(|one, other| one.time.total_cmp(&other.time));
     }
 
-    let states = events.iter().filter(|event| matches!(event.kind, Kind::PushState | Kind::SetState));
-    let (mut references, mut state_count) = (FxHashSet::default(), 0);
-    for state in states {
-        references.insert((state.container, state.of_type));
-        state_count += 1;
-    }
-    let stack_of = |(container, of_type)| Some((things.container(container)?, things.type_of(of_type)));
-    let stacks: BTreeSet<Stack> = references.iter().copied().filter_map(stack_of).collect();
+    let (stacks, state_count) = stacks_of(&events, &things);
     let mut replay = Replay {
         lanes: lanes::add(&things, &stacks, run),
         things: &things,
@@ -51,7 +44,7 @@ pub fn replay(Records { words, definitions, mut events, .. }: Records, run: &mut
 
     let mut end = 0;
     for event in &events {
-        end = (event.time * unit_ns).round().clamp(-TIME_LIMIT as f64, TIME_LIMIT as f64) as Nanos;
+        end = nanos(event.time, unit_ns);
         run.cover(TimeRange::at(end));
         replay.strays += u64::from(replay.follow(event, end, run).is_none());
     }
@@ -61,11 +54,27 @@ pub fn replay(Records { words, definitions, mut events, .. }: Records, run: &mut
     replay.finish(end, run);
 }
 
+/// The stacks that ever have a state, and the number of states.
+pub fn stacks_of(events: &[Event], things: &Things) -> (BTreeSet<Stack>, u64) {
+    let states = events.iter().filter(|event| matches!(event.kind, Kind::PushState | Kind::SetState));
+    let (mut references, mut state_count) = (FxHashSet::default(), 0);
+    for state in states {
+        references.insert((state.container, state.of_type));
+        state_count += 1;
+    }
+    let stack_of = |(container, of_type)| Some((things.container(container)?, things.type_of(of_type)));
+    (references.into_iter().filter_map(stack_of).collect(), state_count)
+}
+
+pub fn nanos(time: f64, unit_ns: f64) -> Nanos {
+    (time * unit_ns).round().clamp(-TIME_LIMIT as f64, TIME_LIMIT as f64) as Nanos
+}
+
 /// A container, unless it is the root, and a type.
 type Variable = (Option<ContainerId>, Word);
 
 struct Replay<'a> {
-    things: &'a Things<'a>,
+    things: &'a Things,
     is_starpu: bool,
     lanes: Lanes,
     /// In order, each with its track at the same index.

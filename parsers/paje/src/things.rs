@@ -1,5 +1,6 @@
 //! A trace's types, values and containers. A reference means an alias if there is such a one, and otherwise a name.
 
+use raceway_parsing::Names;
 use rustc_hash::FxHashMap;
 
 use crate::layouts::Kind;
@@ -16,8 +17,8 @@ pub struct Container {
     pub children: Vec<ContainerId>,
 }
 
-pub struct Things<'a> {
-    pub words: &'a [String],
+pub struct Things {
+    pub words: Names,
     /// Without the root. A parent comes before its children.
     pub containers: Vec<Container>,
     container_ids: FxHashMap<Word, ContainerId>,
@@ -26,8 +27,8 @@ pub struct Things<'a> {
     value_names: FxHashMap<(Word, Word), Word>,
 }
 
-impl<'a> Things<'a> {
-    pub fn new(words: &'a [String], definitions: &[Definition]) -> Self {
+impl Things {
+    pub fn new(words: Names, definitions: &[Definition]) -> Self {
         let mut things = Self {
             words,
             containers: Vec::new(),
@@ -36,7 +37,7 @@ impl<'a> Things<'a> {
             value_names: FxHashMap::default(),
         };
         for &Definition { kind, of_type, parent, name, alias } in definitions {
-            let key = if words[alias as usize].is_empty() { name } else { alias };
+            let key = if things.text(alias).is_empty() { name } else { alias };
             match kind {
                 Kind::DefineValue => _ = things.value_names.insert((things.type_of(of_type), key), name),
                 Kind::CreateContainer => {
@@ -55,8 +56,8 @@ impl<'a> Things<'a> {
         things
     }
 
-    pub fn text(&self, word: Word) -> &'a str {
-        &self.words[word as usize]
+    pub fn text(&self, word: Word) -> &str {
+        &self.words.texts()[word as usize]
     }
 
     /// `None` for the root, and for a container that was never made.
@@ -64,7 +65,7 @@ impl<'a> Things<'a> {
         self.container_ids.get(&reference).copied()
     }
 
-    pub fn container_name(&self, id: ContainerId) -> &'a str {
+    pub fn container_name(&self, id: ContainerId) -> &str {
         self.text(self.containers[id].name)
     }
 
@@ -73,7 +74,7 @@ impl<'a> Things<'a> {
         self.types.get(&reference).map_or(reference, |&(key, _)| key)
     }
 
-    pub fn type_name(&self, reference: Word) -> &'a str {
+    pub fn type_name(&self, reference: Word) -> &str {
         self.text(self.types.get(&reference).map_or(reference, |&(_, name)| name))
     }
 
@@ -82,7 +83,7 @@ impl<'a> Things<'a> {
     }
 
     /// A value that was never defined is its own name.
-    pub fn value_name(&self, of_type: Word, value: Word) -> &'a str {
+    pub fn value_name(&self, of_type: Word, value: Word) -> &str {
         self.text(self.value_names.get(&(self.type_of(of_type), value)).copied().unwrap_or(value))
     }
 }

@@ -5,13 +5,15 @@
 //! not as XML. Numbers that do not fit their field are written as stars.
 
 mod lines;
+mod records;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use raceway_core::build::{LayerBuilder, RunBuilder, TrackBuilder};
-use raceway_core::{Class, Format, LaneKind, LayerInfo, LoadError, Nanos, Progress, RecordedTotal, Routine};
+use raceway_core::{Class, Format, LaneKind, LayerInfo, LoadError, Nanos, Progress, RecordedTotal, Records, Routine};
 use raceway_core::{RoutineId, TIME_LIMIT, TimeRange, Totals};
+use raceway_parsing::records::Listing;
 use raceway_parsing::{Compression, Input, files, text};
 
 use crate::lines::{Fill, Line, Task};
@@ -55,19 +57,7 @@ impl Format for TracePicture {
     }
 
     fn load(&self, path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<(), LoadError> {
-        let mut picture = Picture::default();
-        files::expect(progress, [path]);
-        let ending = Input::open(path, Compression::None, progress)?.for_each_line(|line| picture.add(line))?;
-        // With no line end after `</svg>`, the legend before it is whole all the same.
-        picture.is_whole |=
-            !picture.labels.is_empty() && path.metadata().is_ok_and(|file| file.len() == ending.len + 6);
-        if !picture.is_whole {
-            run.warn(format!(
-                "{} is cut off at byte {}. Tasks, threads and names may be missing.",
-                path.display(),
-                ending.len
-            ));
-        }
+        let picture = Picture::read(path, run, progress)?;
         run.warn_count(
             &format!("Lines of {} that make no sense", path.display()),
             picture.bad_lines,
@@ -75,6 +65,10 @@ impl Format for TracePicture {
         );
         picture.build(run);
         Ok(())
+    }
+
+    fn records(&self) -> Option<&dyn Records> {
+        Some(&Listing(records::streams))
     }
 }
 
@@ -87,6 +81,23 @@ struct Picture {
 }
 
 impl Picture {
+    fn read(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<Self, LoadError> {
+        let mut picture = Self::default();
+        files::expect(progress, [path]);
+        let ending = Input::open(path, Compression::None, progress)?.for_each_line(|line| picture.add(line))?;
+        // With no line end after `</svg>`, the legend before it is whole all the same.
+        picture.is_whole |=
+            !picture.labels.is_empty() && path.metadata().is_ok_and(|file| file.len() == ending.len + 6);
+        if !picture.is_whole {
+            run.warn(format!(
+                "{} is cut off at byte {}. Tasks, threads and names may be missing.",
+                path.display(),
+                ending.len
+            ));
+        }
+        Ok(picture)
+    }
+
     fn add(&mut self, line: &[u8]) {
         match lines::parse(line) {
             Some(Line::Task(thread, task)) => self.threads.entry(thread).or_default().push(task),

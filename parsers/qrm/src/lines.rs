@@ -7,7 +7,7 @@ use raceway_parsing::text;
 /// A colour as it is written. Types from the eighth on have seven NULs.
 pub type Fill = [u8; 7];
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Task {
     pub fill: Fill,
     pub start: Option<Nanos>,

@@ -2,14 +2,17 @@
 //! a text log `NAME.<pe>.log`, usually gzipped. Every line is a type and decimal fields, with times in microseconds.
 
 mod brackets;
+mod fields;
 mod files;
 mod load;
 mod pe;
+mod records;
 
 use std::path::{Path, PathBuf};
 
 use raceway_core::build::RunBuilder;
-use raceway_core::{Format, LoadError, Progress};
+use raceway_core::{Format, LoadError, Progress, Records};
+use raceway_parsing::records::Listing;
 
 pub struct Logs;
 
@@ -28,5 +31,9 @@ impl Format for Logs {
 
     fn load(&self, path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<(), LoadError> {
         load::load(path, run, progress)
+    }
+
+    fn records(&self) -> Option<&dyn Records> {
+        Some(&Listing(records::streams))
     }
 }

@@ -12,6 +12,7 @@ use raceway_parsing::text;
 use rustc_hash::FxHashMap;
 
 use super::brackets::Brackets;
+use super::fields::Fields;
 use crate::entries;
 use crate::sts::Sts;
 
@@ -80,39 +81,6 @@ pub struct Pe<'a> {
     overlays_since: [Option<Nanos>; 3],
     off_since: Option<Nanos>,
     log: Log,
-}
-
-/// A line's fields in turn. Only those that are used are read as numbers, since others can be garbage.
-struct Fields<'a>(&'a [u8]);
-
-impl<'a> Fields<'a> {
-    #[inline(always)]
-    fn word(&mut self) -> &'a [u8] {
-        let (word, rest) = self.0.split_at(self.0.iter().position(|&byte| byte == b' ').unwrap_or(self.0.len()));
-        self.0 = rest.get(1..).unwrap_or_default();
-        word
-    }
-
-    #[inline(always)]
-    fn skip(&mut self) -> &mut Self {
-        self.word();
-        self
-    }
-
-    #[inline(always)]
-    fn integer(&mut self) -> Option<i64> {
-        text::integer(self.word())
-    }
-
-    #[inline(always)]
-    fn time(&mut self) -> Option<Nanos> {
-        self.integer().filter(|micros| (0..TIME_LIMIT / 1000).contains(micros)).map(|micros| micros * 1000)
-    }
-
-    /// A length, and that many bytes.
-    fn note(&mut self) -> std::borrow::Cow<'a, str> {
-        String::from_utf8_lossy(self.skip().0)
-    }
 }
 
 impl<'a> Pe<'a> {

@@ -82,7 +82,7 @@ impl<S: Stream> Index<S> {
 
     fn scan(&self, number: u32, progress: &Progress) -> Result<Vec<Page<S::State>>, LoadError> {
         let (stream, mut pages, mut spooled) = (&self.streams[number as usize], Vec::new(), Ok(()));
-        stream.scan(progress, |mut offset, piece, state| {
+        stream.scan(progress, |mut offset, piece: &[u8], state: &mut S::State| {
             if let Content::Compressed(_) = stream.content() {
                 match self.in_spool(|spool| Ok((spool.seek(SeekFrom::End(0))?, spool.write_all(piece)?))) {
                     Ok((start, ())) => offset = start,
@@ -119,7 +119,7 @@ impl<S: Stream> Index<S> {
                 File::open(path).and_then(|mut file| read(&mut file)).map_err(LoadError::reading(path))?
             }
             Content::Compressed(_) => self.in_spool(read)?,
-            Content::Memory(all) => bytes.copy_from_slice(&all[page.offset as usize..][..page.len]),
+            Content::Memory(_, all) => bytes.copy_from_slice(&all[page.offset as usize..][..page.len]),
         }
 
         let (mut rest, mut state, mut entries) = (&bytes[..], page.state, Vec::with_capacity(page.len / 10));

@@ -30,6 +30,13 @@ pub fn fill(template: &str, text: &mut String, mut field: impl FnMut(&str, &mut 
     Some(())
 }
 
+/// For a line of a text format that is no record.
+pub fn senseless(line: &[u8], text: &mut String) {
+    text.clear();
+    text.push_str("a line that makes no sense: ");
+    text.lossy(line);
+}
+
 /// Appending to a text, which cannot fail.
 pub trait Words {
     /// Much faster than `show`.

@@ -7,7 +7,7 @@ use raceway_parsing::records::words::{Words, fill};
 use crate::header::Header;
 use crate::payload::Payload;
 
-const BLACK_HOLE: u16 = 8;
+pub const BLACK_HOLE: u16 = 8;
 
 /// By the status of a thread that stops, from 1.
 const STOP_REASONS: [&str; 20] = [

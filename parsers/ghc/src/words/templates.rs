@@ -74,7 +74,7 @@ fn fixed(id: u16, size: u16) -> Option<&'static str> {
         65 => "creating machine {u16} at {u64}",
         66 => "killing machine {u16}",
         67 => {
-            "sending message with tag {tag} from process {u32}, thread {thread} to machine {u16}, process {u32} \
+            "sending message with tag {tag} from process {u32}, thread {u32} to machine {u16}, process {u32} \
              on inport {u32}"
         }
         68 => {
@@ -82,7 +82,7 @@ fn fixed(id: u16, size: u16) -> Option<&'static str> {
              thread {u32} with size {u32}"
         }
         69 => {
-            "sending/receiving message with tag {tag} from process {u32}, thread {thread} to process {u32} \
+            "sending/receiving message with tag {tag} from process {u32}, thread {u32} to process {u32} \
              on inport {u32}"
         }
         90 => "memory returned (mblocks): {unshown capset}current({u32}) needed({u32}) returned({u32})",
@@ -102,7 +102,7 @@ fn fixed(id: u16, size: u16) -> Option<&'static str> {
         112 => "Looking for a local spark to execute",
         113 => "About to call the program entry point",
         141 => "perf event counter {perf counter}",
-        142 => "perf event tracepoint {u32} reached in OS thread {u64}",
+        142 => "perf event tracepoint {u32} reached in OS thread {kernel thread}",
         162 => "start heap prof sample {u64}",
         165 => "end prof sample {u64}",
         166 => "start heap prof sample {u64} at time {time}",

@@ -16,6 +16,7 @@ pub struct Definitions {
     places: FxHashMap<u32, (u32, u32)>,
     source_files: FxHashMap<u32, String>,
     pub counters: FxHashMap<u32, CounterDefinition>,
+    pub operations: FxHashMap<u32, String>,
     pub metadata: Vec<(&'static str, String)>,
 }
 
@@ -73,6 +74,7 @@ impl Definitions {
                 _ = self.functions.insert(v.id()?, Function { group: v.id()?, name: v.text()?, place: v.id() })
             }
             b"DFG" | b"DEFFUNCTIONGROUP" => _ = self.function_groups.insert(v.id()?, v.text()?),
+            b"DCO" | b"DEFCOLLOP" => _ = self.operations.insert(v.id()?, v.text()?),
             b"DS" | b"DEFSCL" => _ = self.places.insert(v.id()?, (v.id()?, v.id()?)),
             b"DSF" | b"DEFSCLFILE" => _ = self.source_files.insert(v.id()?, v.text()?),
             b"DCNT" | b"DEFCOUNTER" => {
@@ -86,6 +88,10 @@ impl Definitions {
             _ => {}
         }
         Some(())
+    }
+
+    pub fn function_name(&self, id: u32) -> Option<&str> {
+        Some(&self.functions.get(&id)?.name)
     }
 
     /// A function's group is the only hint at its class.

@@ -4,6 +4,7 @@ use std::io::{ErrorKind, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use raceway_core::{LoadError, Progress};
+use raceway_parsing::records::{Content, Damage};
 use raceway_parsing::{Compression, Input, text};
 
 use super::values::record;
@@ -55,15 +56,27 @@ impl Member {
 
     /// Returns what is wrong with the file, as the start of a sentence.
     #[inline]
-    pub fn for_each_line(&self, progress: &Progress, visit: impl FnMut(&[u8])) -> Result<Option<String>, LoadError> {
-        let Some(compression) = self.compression else {
-            return Ok(Some(format!("{} is missing", self.path.display())));
-        };
-        let mut ending = Input::open(&self.path, compression, progress)?.for_each_line(visit)?;
+    pub fn for_each_line(
+        &self,
+        progress: &Progress,
+        mut visit: impl FnMut(&[u8]),
+    ) -> Result<Option<String>, LoadError> {
+        let damage = self.for_each_piece(progress, |_, lines| text::lines(lines).for_each(&mut visit))?;
+        Ok(damage.map(|damage| format!("{} {damage}", self.path.display())))
+    }
+
+    #[inline]
+    pub fn for_each_piece(&self, progress: &Progress, visit: impl FnMut(u64, &[u8])) -> Result<Damage, LoadError> {
+        let Some(compression) = self.compression else { return Ok(Some("is missing".into())) };
+        let mut ending = Input::open(&self.path, compression, progress)?.for_each_piece(visit)?;
         ending
             .stream_fault
             .take_if(|fault| fault.kind() == ErrorKind::UnexpectedEof && self.tail().ok() == Some(FLUSH_MARK));
-        Ok(ending.damage().map(|damage| format!("{} {damage}", self.path.display())))
+        Ok(ending.damage())
+    }
+
+    pub fn content(&self) -> Content<'_> {
+        self.compression.unwrap_or(Compression::None).content(&self.path)
     }
 
     fn tail(&self) -> std::io::Result<[u8; 4]> {

@@ -31,18 +31,31 @@ const USUAL_CLOCK: GlobalClock = GlobalClock::new(1_000_000, 0).unwrap();
 /// By stream, its processes.
 type Streams = BTreeMap<u32, Vec<u32>>;
 
-pub fn load(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<(), LoadError> {
-    let streams = read_master(path, run)?;
-    let members: Vec<_> = streams.keys().map(|&stream| Member::find(path, stream, "events")).collect();
-    raceway_parsing::files::expect(progress, members.iter().map(|member| &member.path));
-    let mut definitions = Definitions::default();
-    let damage = Member::find(path, 0, "def").for_each_line(progress, |line| _ = definitions.add(line))?;
+/// What a trace's master file and global definitions say.
+pub struct Outline {
+    pub streams: Streams,
+    pub definitions: Definitions,
+    pub clock: GlobalClock,
+    pub lanes: FxHashMap<u32, LaneId>,
+}
+
+pub fn outline(path: &Path, run: &mut RunBuilder) -> Result<Outline, LoadError> {
+    let (streams, mut definitions) = (read_master(path, run)?, Definitions::default());
+    // The definitions are a small part of the work, so they do not count as progress.
+    let damage = Member::find(path, 0, "def").for_each_line(&Progress::default(), |line| _ = definitions.add(line))?;
     run.warn_each(damage.map(|damage| format!("{damage}. Names and the clock's rate may be missing.")));
     definitions.metadata.iter().for_each(|(name, value)| run.describe(*name, value));
     let clock = definitions.ticks_per_second.and_then(|rate| GlobalClock::new(rate, 0)).unwrap_or(USUAL_CLOCK);
     streams.values().flatten().for_each(|&process| _ = definitions.processes.entry(process).or_default());
-    let (lanes, calls) = (add_lanes(&definitions, run), Mutex::new(LayerBuilder::new(CALLS)));
+    Ok(Outline { streams, clock, lanes: add_lanes(&definitions, run), definitions })
+}
 
+pub fn load(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<(), LoadError> {
+    let Outline { streams, definitions, clock, lanes } = outline(path, run)?;
+    let members: Vec<_> = streams.keys().map(|&stream| Member::find(path, stream, "events")).collect();
+    raceway_parsing::files::expect(progress, members.iter().map(|member| &member.path));
+
+    let calls = Mutex::new(LayerBuilder::new(CALLS));
     let trace = Trace { clock, lanes: &lanes, calls: &calls };
     let numbers: Vec<_> = streams.keys().copied().collect();
     let read = numbers.par_iter().zip(&members).with_max_len(1);
@@ -124,6 +137,17 @@ struct ReadStream {
     damage: Option<String>,
 }
 
+/// The definitions that a stream sees, and what is wrong with its `own`.
+pub fn with_own<'a>(
+    global: &'a Definitions,
+    own: &Member,
+    progress: &Progress,
+) -> Result<(Cow<'a, Definitions>, Option<String>), LoadError> {
+    let mut definitions = Cow::Borrowed(global);
+    let damage = own.exists().then(|| own.for_each_line(progress, |line| _ = definitions.to_mut().add(line)));
+    Ok((definitions, damage.transpose()?.flatten()))
+}
+
 fn read_stream(
     trace: &Trace,
     global: &Definitions,
@@ -131,11 +155,7 @@ fn read_stream(
     events: &Member,
     progress: &Progress,
 ) -> Result<ReadStream, LoadError> {
-    let mut definitions = Cow::Borrowed(global);
-    let mut damage = None;
-    if own.exists() {
-        damage = own.for_each_line(progress, |line| _ = definitions.to_mut().add(line))?;
-    }
+    let (definitions, damage) = with_own(global, own, progress)?;
     let mut stream = Stream::new(trace, &definitions);
     let damage = events.for_each_line(progress, |line| stream.add(line))?.or(damage);
 

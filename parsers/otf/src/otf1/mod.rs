@@ -8,12 +8,14 @@ mod definitions;
 mod events;
 mod files;
 mod load;
+mod records;
 mod values;
 
 use std::path::{Path, PathBuf};
 
 use raceway_core::build::RunBuilder;
-use raceway_core::{Format, LoadError, Progress};
+use raceway_core::{Format, LoadError, Progress, Records};
+use raceway_parsing::records::Listing;
 
 pub struct Otf1;
 
@@ -32,5 +34,9 @@ impl Format for Otf1 {
 
     fn load(&self, path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<(), LoadError> {
         load::load(path, run, progress)
+    }
+
+    fn records(&self) -> Option<&dyn Records> {
+        Some(&Listing(records::streams))
     }
 }

@@ -31,6 +31,17 @@ pub enum Stop {
     },
 }
 
+impl Stop {
+    /// Before `rest`, which does not start with an event.
+    pub fn before(rest: &[u8]) -> Self {
+        match rest.first() {
+            Some(&END_OF_CHUNK) => Self::EndOfChunk,
+            Some(&END_OF_FILE) => Self::EndOfFile,
+            _ => Self::BadRecord { remaining: rest.len() },
+        }
+    }
+}
+
 /// Where a file is not whole, as byte offsets.
 #[derive(Debug, Default)]
 pub struct Damage {
@@ -59,8 +70,8 @@ impl<'a> ChunkReader<'a> {
         Self { chunk_size, buffer: Vec::new(), progress }
     }
 
-    /// Gives the records of each chunk to `decode`. A chunk with a bad header has none.
-    pub fn read(&mut self, path: &Path, mut decode: impl FnMut(Cursor) -> Stop) -> Result<Damage, LoadError> {
+    /// Gives the records of each chunk to `decode`, with their offset. A chunk with a bad header has none.
+    pub fn read(&mut self, path: &Path, mut decode: impl FnMut(u64, Cursor) -> Stop) -> Result<Damage, LoadError> {
         let file = File::open(path).map_err(LoadError::reading(path))?;
         let (mut damage, mut end) = (Damage::default(), 0);
         loop {
@@ -70,7 +81,7 @@ impl<'a> ChunkReader<'a> {
             end += len as u64;
             let records = byte_order(&self.buffer).zip(self.buffer.get(HEADER_LEN..));
             let (order, rest) = records.unwrap_or((ByteOrder::Little, &[]));
-            let stop_offset = match decode(Cursor { rest, order }) {
+            let stop_offset = match decode(end - rest.len() as u64, Cursor { rest, order }) {
                 Stop::EndOfFile => return Ok(damage),
                 Stop::EndOfChunk => None,
                 Stop::BadRecord { remaining } => Some(end - if records.is_some() { remaining } else { len } as u64),
@@ -94,7 +105,7 @@ impl<'a> ChunkReader<'a> {
         mut decode: impl FnMut(u8, Cursor) -> Option<()>,
     ) -> Result<Option<String>, LoadError> {
         let mut misfits = 0;
-        let damage = self.read(path, |mut cursor| {
+        let damage = self.read(path, |_, mut cursor| {
             loop {
                 let bad = Stop::BadRecord { remaining: cursor.rest.len() };
                 match cursor.u8() {

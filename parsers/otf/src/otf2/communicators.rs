@@ -1,26 +1,31 @@
 //! From a rank in a communicator to the process that it means.
 
+use std::sync::Arc;
+
+use raceway_core::build::Channel;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::cursor::Cursor;
 use super::definitions::{Communicator, Definitions, Group, GroupKind};
+use super::local::{IdKind, LocalDefinitions};
 
-pub struct Communicators<'a> {
+pub struct Communicators {
     /// By paradigm: the process of each world rank.
     worlds: FxHashMap<u8, Vec<Option<u32>>>,
-    by_id: FxHashMap<u32, Peers<'a>>,
+    by_id: FxHashMap<u32, Peers>,
 }
 
-enum Peers<'a> {
-    Within(&'a Group),
+enum Peers {
+    Within(Arc<Group>),
     /// An inter-communicator. Ranks name the members of the other side.
     Between {
-        groups: [&'a Group; 2],
+        groups: [Arc<Group>; 2],
         first_side: FxHashSet<u32>,
     },
 }
 
-impl<'a> Communicators<'a> {
-    pub fn new(definitions: &'a Definitions) -> Self {
+impl Communicators {
+    pub fn new(definitions: &Definitions) -> Self {
         let mut this = Self { worlds: FxHashMap::default(), by_id: FxHashMap::default() };
         let mut groups = FxHashMap::default();
         for (id, group) in &definitions.groups {
@@ -37,11 +42,11 @@ impl<'a> Communicators<'a> {
         }
         for (&id, communicator) in &definitions.communicators {
             let peers = match communicator {
-                Communicator::Within { group } => groups.get(group).map(|group| Peers::Within(group)),
+                Communicator::Within { group } => groups.get(group).map(|&group| Peers::Within(group.clone())),
                 Communicator::Between { groups: [first, second] } => {
                     groups.get(first).zip(groups.get(second)).map(|(&first, &second)| {
                         let processes = first.members.iter().filter_map(|&rank| this.world_process(first, rank));
-                        Peers::Between { groups: [first, second], first_side: processes.collect() }
+                        Peers::Between { groups: [first.clone(), second.clone()], first_side: processes.collect() }
                     })
                 }
             };
@@ -50,10 +55,26 @@ impl<'a> Communicators<'a> {
         this
     }
 
-    pub fn peer(&self, communicator: u32, own_process: u32, rank: u32) -> Option<u32> {
+    /// Reads rank, communicator and tag. The inner `None` is a peer that the definitions do not resolve.
+    #[inline]
+    pub fn channel(
+        &self,
+        c: &mut Cursor,
+        local: &LocalDefinitions,
+        own: u32,
+        is_send: bool,
+    ) -> Option<Option<Channel>> {
+        let (rank, communicator, tag) = (c.c32()?, local.global(IdKind::Communicator, c.c32()?), c.c32()?);
+        Some(self.peer(communicator, own, rank).map(|peer| {
+            let [sender, receiver] = if is_send { [own, peer] } else { [peer, own] };
+            Channel([sender, receiver, communicator, tag])
+        }))
+    }
+
+    fn peer(&self, communicator: u32, own_process: u32, rank: u32) -> Option<u32> {
         let group = match self.by_id.get(&communicator)? {
             Peers::Within(group) => group,
-            Peers::Between { groups, first_side } => groups[usize::from(first_side.contains(&own_process))],
+            Peers::Between { groups, first_side } => &groups[usize::from(first_side.contains(&own_process))],
         };
         match group.kind {
             GroupKind::OwnProcess => Some(own_process),

@@ -9,6 +9,10 @@ use super::cursor::Cursor;
 use super::definitions::{Definitions, Metric};
 use super::local::{IdKind, LocalDefinitions};
 
+/// Types of value.
+pub const SIGNED: u8 = 8;
+pub const DOUBLE: u8 = 10;
+
 /// One location's values, unscaled, by metric and position in it.
 #[derive(Default)]
 pub struct MetricValues(BTreeMap<u32, Vec<Vec<(Nanos, f64)>>>);
@@ -20,8 +24,8 @@ impl MetricValues {
         members.resize_with(members.len().max(count), Vec::new);
         for points in &mut members[..count] {
             let value = match (c.u8()?, c.c64()?) {
-                (8, bits) => bits.cast_signed() as f64,
-                (10, bits) => f64::from_bits(bits),
+                (SIGNED, bits) => bits.cast_signed() as f64,
+                (DOUBLE, bits) => f64::from_bits(bits),
                 (_, unsigned) => unsigned as f64,
             };
             points.push((now, value));
@@ -48,12 +52,8 @@ impl MetricValues {
             };
             let lane = lanes.get(&scope).copied().filter(|_| scope_kind == 0);
             let scope_name = scope_name(definitions, scope_kind, scope).filter(|_| lane.is_none());
-            let members = match definitions.metrics.get(&class) {
-                Some(Metric::Class { members }) => members.as_slice(),
-                _ => &[],
-            };
             for (position, mut points) in values.into_iter().enumerate() {
-                let member = members.get(position).and_then(|id| definitions.metric_members.get(id));
+                let member = definitions.member(class, position);
                 let name = member.and_then(|member| definitions.text(member.name));
                 let mut name = name.map_or_else(|| format!("metric {metric}.{position}"), String::from);
                 name.extend(scope_name.map(|scope| format!(" ({scope})")));

@@ -2,10 +2,12 @@
 //! ids spread over all 32 bits.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::cursor::{Cursor, UNDEFINED};
+use super::local::IdKind;
 use crate::clock::GlobalClock;
 
 pub type StringId = u32;
@@ -19,8 +21,10 @@ pub struct Definitions {
     pub locations: BTreeMap<u64, Location>,
     pub regions: BTreeMap<u32, Region>,
     /// With their ids, in file order: EZTrace gives one id to two groups.
-    pub groups: Vec<(u32, Group)>,
+    pub groups: Vec<(u32, Arc<Group>)>,
     pub communicators: FxHashMap<u32, Communicator>,
+    /// Of the things of which nothing else is kept.
+    pub names: FxHashMap<(IdKind, u32), StringId>,
     pub metric_members: FxHashMap<u32, MetricMember>,
     pub metrics: FxHashMap<u32, Metric>,
     pub contexts: BTreeMap<u32, CallingContext>,
@@ -134,6 +138,12 @@ impl Definitions {
         self.strings.get(&id).map(String::as_str)
     }
 
+    /// Of a class of metrics.
+    pub fn member(&self, class: u32, position: usize) -> Option<&MetricMember> {
+        let Metric::Class { members } = self.metrics.get(&class)? else { return None };
+        self.metric_members.get(members.get(position)?)
+    }
+
     pub fn add(&mut self, record: u8, mut c: Cursor) -> Option<()> {
         match record {
             5 => self.clock = Some(GlobalClock::new(c.c64()?, c.c64()?)?),
@@ -145,7 +155,7 @@ impl Definitions {
             }
             14 => _ = self.locations.insert(c.c64()?, location(c)?),
             15 => _ = self.regions.insert(c.c32()?, region(c)?),
-            18 => self.groups.push((c.c32()?, group(c)?)),
+            18 => self.groups.push((c.c32()?, group(c)?.into())),
             19 => {
                 let (id, name, _description, _source, mode) = (c.c32()?, c.c32()?, c.c32()?, c.u8()?, c.u8()?);
                 let (_value_type, scale, unit) = (c.u8()?, scale(&mut c)?, c.c32()?);
@@ -160,7 +170,8 @@ impl Definitions {
                 self.metrics.insert(id, Metric::Instance { class, scope_kind: c.u8()?, scope: c.c64()? });
             }
             22 => {
-                let (id, _name) = (c.c32()?, c.c32()?);
+                let id = c.c32()?;
+                self.names.insert((IdKind::Communicator, id), c.c32()?);
                 self.communicators.insert(id, Communicator::Within { group: c.c32()? });
             }
             34 => {
@@ -173,9 +184,15 @@ impl Definitions {
                 self.sample_periods_ns.extend(is_by_time.then_some((id, period_ns)));
             }
             43 => {
-                let (id, _name) = (c.c32()?, c.c32()?);
+                let id = c.c32()?;
+                self.names.insert((IdKind::Communicator, id), c.c32()?);
                 self.communicators.insert(id, Communicator::Between { groups: [c.c32()?, c.c32()?] });
             }
+            11 => _ = self.names.insert((IdKind::Attribute, c.c32()?), c.c32()?),
+            23 => _ = self.names.insert((IdKind::Parameter, c.c32()?), c.c32()?),
+            24 => _ = self.names.insert((IdKind::Window, c.c32()?), c.c32()?),
+            38 | 39 => _ = self.names.insert((IdKind::File, c.c32()?), c.c32()?),
+            40 => _ = self.names.insert((IdKind::Handle, c.c32()?), c.c32()?),
             _ => {}
         }
         Some(())

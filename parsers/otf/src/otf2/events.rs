@@ -1,27 +1,21 @@
 //! Decodes one location's events.
-//!
-//! An event is an optional timestamp, which holds until the next one, an optional attribute list, and a record.
-//! Ten kinds of record are a bare number; all others have a length, by which unknown ones are skipped.
 
 use raceway_core::build::{MessageEnds, Repairs, TrackBuilder};
 use raceway_core::store::Track;
 use raceway_core::{Collective, LaneId, Nanos, RoutineId, TIME_LIMIT, TimeRange};
 
-use super::chunks::{END_OF_CHUNK, END_OF_FILE, Stop};
+use super::chunks::Stop;
 use super::communicators::Communicators;
 use super::counters::MetricValues;
 use super::cursor::{ByteOrder, Cursor, UNDEFINED};
 use super::definitions::Definitions;
+use super::frame::{ENTER, Frame, LEAVE, TIMESTAMP};
 use super::local::{IdKind, LocalDefinitions};
 use super::regions::Regions;
 use super::samples::{Contexts, Sample, Sampler};
 use super::traffic::Traffic;
 use crate::clock::{GlobalClock, LocalClock};
 
-const TIMESTAMP: u8 = 5;
-const ATTRIBUTES: u8 = 6;
-const ENTER: u8 = 12;
-const LEAVE: u8 = 13;
 const KNOWN_RECORDS: std::ops::RangeInclusive<u8> = 10..=92;
 
 /// Regions with lower local ids are looked up in an array.
@@ -33,7 +27,7 @@ pub struct Archive<'a> {
     pub clock: GlobalClock,
     pub regions: &'a Regions,
     pub contexts: &'a Contexts,
-    pub communicators: &'a Communicators<'a>,
+    pub communicators: &'a Communicators,
 }
 
 /// What one location's events came to.
@@ -114,13 +108,11 @@ impl<'a> Decoder<'a> {
             if c.order == ByteOrder::Little {
                 c.rest = self.plain_calls(c.rest);
             }
-            let remaining = c.rest.len();
-            match c.rest.first() {
-                Some(&END_OF_CHUNK) => break Stop::EndOfChunk,
-                Some(&END_OF_FILE) => break Stop::EndOfFile,
-                _ if first_time.is_some() && self.event(&mut c).is_some() => self.decoded.counts.records += 1,
-                _ => break Stop::BadRecord { remaining },
+            let rest = c.rest;
+            if first_time.is_none() || self.event(&mut c).is_none() {
+                break Stop::before(rest);
             }
+            self.decoded.counts.records += 1;
         };
 
         if let Some(first_time) = first_time.filter(|_| self.decoded.counts.records > records_before) {
@@ -154,17 +146,10 @@ impl<'a> Decoder<'a> {
     }
 
     fn event(&mut self, c: &mut Cursor) -> Option<()> {
-        let (mut record, mut time) = (c.u8()?, self.now);
-        if record == TIMESTAMP {
-            time = self.clock.advance(c.u64()?);
-            self.decoded.counts.times_out_of_order += u64::from(time < self.now);
-            record = c.u8()?;
-        }
-        if record == ATTRIBUTES {
-            c.payload()?;
-            record = c.u8()?;
-        }
-        self.record(record, time, c)?;
+        let Frame { ticks, record, payload, .. } = Frame::take(c)?;
+        let time = ticks.map_or(self.now, |ticks| self.clock.advance(ticks));
+        self.decoded.counts.times_out_of_order += u64::from(time < self.now);
+        self.record(record, time, payload)?;
         self.now = time;
         Some(())
     }
@@ -188,27 +173,17 @@ impl<'a> Decoder<'a> {
         found
     }
 
-    fn record(&mut self, record: u8, time: Nanos, c: &mut Cursor) -> Option<()> {
+    fn record(&mut self, record: u8, time: Nanos, mut c: Cursor) -> Option<()> {
         match record {
             ENTER | LEAVE => {
                 let (routine, region) = self.region(c.c32()?);
                 self.track.enter_or_leave(time, routine, region, record == ENTER);
             }
-            END_OF_CHUNK | END_OF_FILE | TIMESTAMP | ATTRIBUTES => return None,
             // MpiIrecvRequest
             17 => {
                 let request = c.c64()?;
                 self.traffic.iter_mut().for_each(|traffic| traffic.request(time, request));
             }
-            // The other bare records: the ends of requests, and OpenMP forks and tasks.
-            16 | 20 | 21 | 24 | 28..=30 => _ = c.c64()?,
-            _ => self.record_with_length(record, time, c.payload()?)?,
-        }
-        Some(())
-    }
-
-    fn record_with_length(&mut self, record: u8, time: Nanos, mut c: Cursor) -> Option<()> {
-        match record {
             // BufferFlush
             10 => self.decoded.flushes.push(TimeRange::new(time, self.clock.nanos(c.u64()?))),
             // MeasurementOnOff

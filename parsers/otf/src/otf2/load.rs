@@ -5,6 +5,7 @@ use std::path::Path;
 use raceway_core::build::{LayerBuilder, MessageEnds, Pairing, Repairs, RunBuilder, TrackBuilder};
 use raceway_core::{Class, FactValue, LaneId, LoadError, Progress, Routine};
 use raceway_parsing::classes::{FLUSHES, MEASUREMENT, mark_main_phase};
+use raceway_parsing::files;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -38,8 +39,10 @@ pub fn load(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<()
         contexts: &contexts,
         communicators: &communicators,
     };
+    let tasks = tasks(path, &definitions, &lanes);
+    files::expect(progress, tasks.iter().map(|task| &task.events_path));
     // `par_bridge` hands out locations one by one, and makes one reader for each thread.
-    let mut outcomes = tasks(path, &definitions, &lanes, progress)
+    let mut outcomes = tasks
         .into_iter()
         .par_bridge()
         .map_init(|| LocationReader::new(&archive, &anchor, progress), LocationReader::read)
@@ -81,7 +84,7 @@ pub fn load(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<()
     Ok(())
 }
 
-fn read_definitions(path: &Path, reader: &mut ChunkReader, run: &mut RunBuilder) -> Result<Definitions, LoadError> {
+pub fn read_definitions(path: &Path, reader: &mut ChunkReader, run: &mut RunBuilder) -> Result<Definitions, LoadError> {
     let mut definitions = Definitions::default();
     let damage = unless_absent(path, || reader.read_definitions(path, |record, c| definitions.add(record, c)))?;
     let missing = "the archive's definitions are missing. They are written last, so the traced program did not \
@@ -96,12 +99,11 @@ fn read_definitions(path: &Path, reader: &mut ChunkReader, run: &mut RunBuilder)
     Ok(definitions)
 }
 
-fn tasks(anchor: &Path, definitions: &Definitions, lanes: &FxHashMap<u64, LaneId>, progress: &Progress) -> Vec<Task> {
+pub fn tasks(anchor: &Path, definitions: &Definitions, lanes: &FxHashMap<u64, LaneId>) -> Vec<Task> {
     let folder = anchor.with_extension("");
     let producer_counts_events = definitions.locations.values().any(|location| location.claimed_events > 0);
     let task = |(&id, location): (&u64, &super::definitions::Location)| {
         let events_path = folder.join(format!("{id}.evt"));
-        progress.expect(events_path.metadata().map_or(0, |metadata| metadata.len()));
         let expects_events = location.claimed_events > 0 || !producer_counts_events;
         Task { location: id, lane: lanes.get(&id).copied(), events_path, expects_events }
     };

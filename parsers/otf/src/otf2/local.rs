@@ -6,14 +6,20 @@ use super::cursor::Cursor;
 use crate::clock::ClockOffset;
 
 /// The kinds of id that Raceway looks up, with their numbers in the file.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum IdKind {
     String = 0,
+    Attribute = 1,
     Region = 3,
+    Group = 4,
     Metric = 5,
     Communicator = 6,
+    Parameter = 7,
+    Window = 8,
     Context = 10,
     Generator = 11,
+    File = 12,
+    Handle = 13,
 }
 
 #[derive(Debug)]
@@ -24,7 +30,7 @@ enum IdTable {
 
 #[derive(Debug, Default)]
 pub struct LocalDefinitions {
-    tables: [Option<IdTable>; IdKind::Generator as usize + 1],
+    tables: [Option<IdTable>; IdKind::Handle as usize + 1],
     pub clock_offsets: Vec<ClockOffset>,
 }
 

@@ -60,7 +60,7 @@ impl<'a> LocationReader<'a> {
         let process = self.archive.definitions.locations[&task.location].process;
         let mut decoder = Decoder::new(self.archive, &local, task.lane, process, &mut self.track);
         let path = &task.events_path;
-        let is_whole = match unless_absent(path, || self.events.read(path, |records| decoder.chunk(records)))? {
+        let is_whole = match unless_absent(path, || self.events.read(path, |_, records| decoder.chunk(records)))? {
             Some(damage) => {
                 warn(path, damage.describe(), "The events that are lost show as not recorded.");
                 damage.cut_off.is_none()

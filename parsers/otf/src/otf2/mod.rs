@@ -12,19 +12,24 @@ mod counters;
 mod cursor;
 mod definitions;
 mod events;
+mod frame;
 mod lanes;
 mod load;
 mod local;
 mod location;
 mod markers;
+mod records;
 mod regions;
 mod samples;
+mod templates;
 mod traffic;
+mod words;
 
 use std::path::{Path, PathBuf};
 
 use raceway_core::build::RunBuilder;
-use raceway_core::{Format, LoadError, Progress};
+use raceway_core::{Format, LoadError, Progress, Records};
+use raceway_parsing::records::Listing;
 
 pub struct Otf2;
 
@@ -53,5 +58,9 @@ impl Format for Otf2 {
 
     fn load(&self, path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<(), LoadError> {
         load::load(path, run, progress)
+    }
+
+    fn records(&self) -> Option<&dyn Records> {
+        Some(&Listing(records::streams))
     }
 }

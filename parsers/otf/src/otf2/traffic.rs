@@ -28,6 +28,10 @@ const OPERATIONS: [&str; 17] = [
     "reduce-scatter-block",
 ];
 
+pub fn operation(code: u8) -> &'static str {
+    OPERATIONS.get(usize::from(code)).unwrap_or(&"handle management")
+}
+
 /// A receive that a matched probe has posted.
 #[derive(Clone, Copy)]
 struct Probed {
@@ -36,7 +40,7 @@ struct Probed {
 }
 
 pub struct Traffic<'a> {
-    communicators: &'a Communicators<'a>,
+    communicators: &'a Communicators,
     local: &'a LocalDefinitions,
     lane: LaneId,
     /// Any thread of a process may send or receive, so messages are matched between processes.
@@ -51,7 +55,7 @@ pub struct Traffic<'a> {
 }
 
 impl<'a> Traffic<'a> {
-    pub fn new(communicators: &'a Communicators<'a>, local: &'a LocalDefinitions, lane: LaneId, process: u32) -> Self {
+    pub fn new(communicators: &'a Communicators, local: &'a LocalDefinitions, lane: LaneId, process: u32) -> Self {
         Self {
             communicators,
             local,
@@ -75,7 +79,7 @@ impl<'a> Traffic<'a> {
         match record {
             // MpiSend, MpiIsend
             14 | 15 => {
-                let channel = self.channel(&mut c, |own, peer| [own, peer])?;
+                let channel = self.communicators.channel(&mut c, self.local, self.process, true)?;
                 self.ends.send(channel, self.lane, now, c.c64()?);
             }
             // MpiRecv, MpiIrecv
@@ -120,20 +124,11 @@ impl<'a> Traffic<'a> {
     }
 
     fn incoming_channel(&self, c: &mut Cursor) -> Option<Option<Channel>> {
-        self.channel(c, |own, peer| [peer, own])
-    }
-
-    /// Reads rank, communicator and tag. The inner `None` is a peer that the definitions do not resolve.
-    fn channel(&self, c: &mut Cursor, direction: impl Fn(u32, u32) -> [u32; 2]) -> Option<Option<Channel>> {
-        let (rank, communicator, tag) = (c.c32()?, self.local.global(IdKind::Communicator, c.c32()?), c.c32()?);
-        Some(self.communicators.peer(communicator, self.process, rank).map(|peer| {
-            let [sender, receiver] = direction(self.process, peer);
-            Channel([sender, receiver, communicator, tag])
-        }))
+        self.communicators.channel(c, self.local, self.process, false)
     }
 
     fn collective(&self, c: &mut Cursor, now: Nanos) -> Option<Collective> {
-        let operation = OPERATIONS.get(usize::from(c.u8()?)).unwrap_or(&"handle management");
+        let operation = operation(c.u8()?);
         let (communicator, _root) = (self.local.global(IdKind::Communicator, c.c32()?), c.c32()?);
         let (sent_bytes, received_bytes) = (c.c64()?, c.c64()?);
         Some(Collective { lane: self.lane, communicator, operation, start: now, end: now, sent_bytes, received_bytes })

@@ -25,7 +25,8 @@ pub enum Meaning {
     Bookkeeping,
 }
 
-pub type Definitions = FxHashMap<i64, Meaning>;
+/// With their names.
+pub type Definitions = FxHashMap<i64, (Meaning, Box<str>)>;
 
 pub fn is_start(head: &[u8]) -> bool {
     text::words(head).nth(1) == Some(b"dynamic_trace_events")
@@ -45,7 +46,7 @@ pub fn read(
 }
 
 /// Quotes in a name are not escaped, so it runs from the first to the last.
-fn definition(line: &[u8], calls: &mut LayerBuilder, values: &mut Names) -> Option<(i64, Meaning)> {
+fn definition(line: &[u8], calls: &mut LayerBuilder, values: &mut Names) -> Option<(i64, (Meaning, Box<str>))> {
     let (first, last) = (memchr::memchr(b'"', line)?, memchr::memrchr(b'"', line)?);
     let name = text::normalised(line.get(first + 1..last)?);
     let mut fields = text::words(&line[..first]);
@@ -60,5 +61,5 @@ fn definition(line: &[u8], calls: &mut LayerBuilder, values: &mut Names) -> Opti
         _ if name == "FLUSH_CLOSE" => Meaning::Close,
         _ => Meaning::Bookkeeping,
     };
-    Some((id, meaning))
+    Some((id, (meaning, name.into())))
 }

@@ -23,7 +23,17 @@ const CALLS: LayerInfo = LayerInfo {
     counts_calls: true,
 };
 
-pub fn load(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<(), LoadError> {
+/// What is known before the records are read.
+pub struct Outline {
+    /// Each file of records, with the file that defines its ids. There is at least one.
+    pub files: Vec<(PathBuf, PathBuf)>,
+    pub definitions: BTreeMap<PathBuf, Definitions>,
+    calls: LayerBuilder,
+    value_names: Names,
+    pub warnings: Vec<String>,
+}
+
+pub fn outline(path: &Path, progress: &Progress) -> Result<Outline, LoadError> {
     let files = files_of(path)?;
     files::expect(progress, files.iter().map(|(records, _)| records));
     let (mut calls, mut value_names) = (LayerBuilder::new(CALLS), Names::default());
@@ -39,7 +49,7 @@ pub fn load(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<()
             warnings.extend(
                 damage.map(|damage| format!("{} {damage}. Records that it should define are skipped.", path.display())),
             );
-            definitions.insert(path, read);
+            definitions.insert(path.clone(), read);
         }
     }
     if definitions.values().all(Definitions::is_empty) {
@@ -48,7 +58,11 @@ pub fn load(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<()
             "it is missing or empty, and the trace's records mean nothing without it",
         ));
     }
+    Ok(Outline { files, definitions, calls, value_names, warnings })
+}
 
+pub fn load(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<(), LoadError> {
+    let Outline { files, definitions, mut calls, value_names, mut warnings } = outline(path, progress)?;
     let read = files.par_iter().map(|(records, defined_by)| read(records, &definitions[defined_by], progress));
     let (mut all_threads, mut records) = (BTreeMap::new(), 0);
     for (file, (path, _)) in read.collect::<Result<Vec<_>, _>>()?.into_iter().zip(&files) {
@@ -109,7 +123,6 @@ pub fn load(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<()
     Ok(())
 }
 
-/// Each file of records, with the file that defines its ids. There is at least one.
 fn files_of(run: &Path) -> Result<Vec<(PathBuf, PathBuf)>, LoadError> {
     if run.file_name().and_then(|name| unmerged_thread(name.to_str()?)).is_none() {
         let [own, usual] = [run.with_extension("edf"), run.with_file_name("tau.edf")];
@@ -135,7 +148,7 @@ fn read(path: &Path, definitions: &Definitions, progress: &Progress) -> Result<F
     let mut open = FxHashMap::<(u16, u16), Box<OpenThread>>::default();
     let (records, has_partial_record) = records::read(path, progress, |record| {
         let thread = open.entry((record.node, record.thread)).or_insert_with(|| Box::new(OpenThread::new(record.time)));
-        thread.add(record, definitions.get(&record.event).copied());
+        thread.add(record, definitions.get(&record.event).map(|&(meaning, _)| meaning));
     })?;
     let threads = open.into_iter().map(|((node, thread), open)| ([node.into(), 0, thread.into()], open.finish()));
     Ok(File { threads: threads.collect(), records, has_partial_record })

@@ -4,6 +4,7 @@
 //! all threads are in one `X.trc` with one `X.edf`.
 
 mod definitions;
+mod listing;
 mod load;
 mod records;
 mod thread;
@@ -11,7 +12,8 @@ mod thread;
 use std::path::{Path, PathBuf};
 
 use raceway_core::build::RunBuilder;
-use raceway_core::{Format, LoadError, Progress};
+use raceway_core::{Format, LoadError, Progress, Records};
+use raceway_parsing::records::Listing;
 
 use self::records::Layout;
 use crate::threads::{ThreadId, split_name};
@@ -53,5 +55,9 @@ impl Format for Trace {
 
     fn load(&self, path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<(), LoadError> {
         load::load(path, run, progress)
+    }
+
+    fn records(&self) -> Option<&dyn Records> {
+        Some(&Listing(listing::streams))
     }
 }

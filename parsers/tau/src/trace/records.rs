@@ -32,12 +32,12 @@ impl Layout {
         layouts.find(|layout| head.get(..layout.len()).is_some_and(|first| layout.decode(first).parameter == 3))
     }
 
-    fn len(self) -> usize {
+    pub fn len(self) -> usize {
         if self.is_wide { 32 } else { 24 }
     }
 
     #[inline(always)]
-    fn decode(self, bytes: &[u8]) -> Record {
+    pub fn decode(self, bytes: &[u8]) -> Record {
         let field = |offset: usize, len: usize| {
             let mut word = [0; 8];
             word[..len].copy_from_slice(&bytes[offset..][..len]);
@@ -57,6 +57,18 @@ impl Layout {
 /// Visits a file's whole records. Returns their number, and whether bytes are left that are none.
 #[inline]
 pub fn read(path: &Path, progress: &Progress, mut visit: impl FnMut(Record)) -> Result<(u64, bool), LoadError> {
+    for_each_piece(path, progress, |_, bytes, layout| {
+        bytes.chunks_exact(layout.len()).for_each(|bytes| visit(layout.decode(bytes)));
+    })
+}
+
+/// The same, many records at a time, with their offset.
+#[inline]
+pub fn for_each_piece(
+    path: &Path,
+    progress: &Progress,
+    mut visit: impl FnMut(u64, &[u8], Layout),
+) -> Result<(u64, bool), LoadError> {
     let file = File::open(path).map_err(LoadError::reading(path))?;
     let (mut buffer, mut layout, mut count) = (Vec::new(), None, 0);
     loop {
@@ -65,7 +77,7 @@ pub fn read(path: &Path, progress: &Progress, mut visit: impl FnMut(Record)) -> 
         progress.advance(len as u64)?;
         layout = layout.or_else(|| Layout::of(&buffer));
         let Some(layout) = layout else { return Ok((0, true)) };
-        buffer.chunks_exact(layout.len()).for_each(|bytes| visit(layout.decode(bytes)));
+        visit(count * layout.len() as u64, &buffer, layout);
         count += (len / layout.len()) as u64;
         if (len as u64) < BLOCK_LEN {
             return Ok((count, len % layout.len() != 0));

@@ -77,7 +77,7 @@ impl Thread {
 }
 
 /// The other node, the tag and the length. Each has its low bits in the lower word and its high bits in the upper.
-fn message(parameter: i64) -> (u32, u32, u32) {
+pub fn message(parameter: i64) -> (u32, u32, u32) {
     let bits = |first: u32, count: u32| (parameter >> first) as u32 & ((1 << count) - 1);
     (bits(24, 8) | bits(56, 8) << 8, bits(16, 8) | bits(48, 8) << 8, bits(0, 16) | bits(32, 10) << 16)
 }
