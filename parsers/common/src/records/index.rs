@@ -77,7 +77,7 @@ impl<S: Stream> Index<S> {
 
     #[inline]
     fn wants(&self, lane: Option<LaneId>) -> bool {
-        self.only.as_ref().is_none_or(|only| lane.is_some_and(|LaneId(lane)| only.contains_any(&(lane..lane + 1))))
+        self.only.as_ref().is_none_or(|only| lane.is_some_and(|lane| only.contains(lane)))
     }
 
     fn scan(&self, number: u32, progress: &Progress) -> Result<Vec<Page<S::State>>, LoadError> {

@@ -1,7 +1,8 @@
 use std::path::{Path, PathBuf};
 
-use raceway_core::query::{Period, Profile, Scope, profile};
-use raceway_core::{ClassTimes, LayerId, LoadError, Progress, Run, Totals};
+use raceway_core::query::{LaneSet, Period, Profile, Scope, profile};
+use raceway_core::{Check, ClassTimes, LayerId, LoadError, Progress, Record, RecordCursor, Run, Totals};
+use raceway_formats::FoundRun;
 
 pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
@@ -33,4 +34,16 @@ pub fn totals(run: &Run, layer: &str, name: &str) -> Option<Totals> {
     let layer = run.layer_ids().find(|&id| run.layer(id).info.id == layer)?;
     let rows = table(run, layer, Period::Whole).rows;
     rows.iter().find(|row| run.layer(layer).routine(row.routine).name == name).map(|row| row.totals)
+}
+
+pub fn cursor(run: &Run, lanes: &LaneSet) -> Box<dyn RecordCursor> {
+    FoundRun::of(run).unwrap().format.records().unwrap().open(run, lanes, &Progress::default()).unwrap()
+}
+
+pub fn all_records(run: &Run) -> Vec<Record> {
+    cursor(run, &LaneSet::all(run)).map(Result::unwrap).collect()
+}
+
+pub fn checks(run: &Run) -> Vec<Check> {
+    FoundRun::of(run).unwrap().format.records().unwrap().validate(run, &Progress::default()).unwrap()
 }

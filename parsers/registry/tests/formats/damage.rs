@@ -9,18 +9,19 @@ use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
 use raceway_core::query::{Buckets, Period, ZoomIndex};
 use raceway_core::{Class, LaneId, LayerId, Run, TimeRange};
+use raceway_formats::FoundRun;
 use tempfile::TempDir;
 
-use crate::common::{example, fixture, load, table, try_load, utilization};
+use crate::common::{all_records, checks, example, fixture, load, table, try_load, utilization};
 
 /// A trace that a test may damage.
-struct Copy {
-    folder: TempDir,
+pub struct Copy {
+    pub folder: TempDir,
     files: Vec<PathBuf>,
 }
 
 impl Copy {
-    fn of(original: &Path) -> Self {
+    pub fn of(original: &Path) -> Self {
         let mut copy = Self { folder: tempfile::tempdir().unwrap(), files: Vec::new() };
         let mut pending = vec![PathBuf::new()];
         while let Some(relative) = pending.pop() {
@@ -38,7 +39,7 @@ impl Copy {
         copy
     }
 
-    fn edit(&self, file: impl AsRef<Path>, change: impl FnOnce(&mut Vec<u8>)) {
+    pub fn edit(&self, file: impl AsRef<Path>, change: impl FnOnce(&mut Vec<u8>)) {
         let path = self.folder.path().join(file);
         let mut bytes = fs::read(&path).unwrap();
         change(&mut bytes);
@@ -79,6 +80,10 @@ fn originals(names: &[&'static str]) -> impl Strategy<Value = PathBuf> + use<> {
 }
 
 fn ask_everything(run: Run) {
+    if FoundRun::of(&run).unwrap().format.records().is_some() {
+        assert!(all_records(&run).is_sorted_by_key(|record| record.time));
+        assert!(!checks(&run).is_empty());
+    }
     let (run, lanes) = (Arc::new(run.clone()), run.lane_ids().collect::<Vec<_>>());
     let part = TimeRange::new(run.extent.start + run.extent.duration() / 3, run.extent.end - run.extent.duration() / 3);
     for layer in run.layer_ids() {
@@ -104,6 +109,11 @@ proptest! {
             let name = file.file_name().unwrap().to_str().unwrap();
             prop_assert!(run.warnings.iter().any(|warning| warning.contains(name)), "{name}: {:?}", run.warnings);
             prop_assert!(run.records <= load(&original).records);
+            // Markers are no records.
+            if FoundRun::of(&run).unwrap().format.records().is_some() && !name.ends_with(".marker") {
+                prop_assert!(checks(&run)[0].fault.is_some(), "{name}");
+                prop_assert_eq!(Some(all_records(&run).len() as u64), run.records);
+            }
             ask_everything(run);
         }
     }

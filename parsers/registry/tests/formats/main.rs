@@ -3,5 +3,6 @@
 mod common;
 mod damage;
 mod finding;
+mod records;
 mod references;
 mod stories;

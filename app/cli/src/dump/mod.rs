@@ -1,5 +1,7 @@
 //! The `dump` command.
 
+mod totals;
+
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -9,7 +11,7 @@ use raceway_core::{Nanos, Notation, Progress, Record, Records, Run};
 use raceway_view::names::printable;
 
 use crate::open;
-use crate::options::{self, Part};
+use crate::options::{self, Part, UsageError};
 
 const EXAMPLES: &str = "Examples:
   raceway-cli dump program.eventlog | grep GC
@@ -32,7 +34,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> anyhow::Result<ExitCo
     let run = open::open(&arguments.path, arguments.time_unit)?;
     match format.records() {
         Some(records) => list(records, &run, &arguments.part, out)?,
-        None => anyhow::bail!("the records of this format ({}) cannot be listed", run.format_name),
+        None => list_totals(&run, &arguments.part, out)?,
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -44,7 +46,7 @@ fn list(records: &dyn Records, run: &Run, part: &Part, out: &mut impl Write) -> 
     if period != Period::Whole {
         cursor.seek(range.start)?;
     }
-    // The run's last records lie at its very end.
+    // Some records lie at the run's very end, or after it.
     let end = if range.end < run.extent.end { range.end } else { Nanos::MAX };
     for record in cursor {
         let record = record?;
@@ -54,6 +56,16 @@ fn list(records: &dyn Records, run: &Run, part: &Part, out: &mut impl Write) -> 
         lines.write(&record, out)?;
     }
     Ok(())
+}
+
+fn list_totals(run: &Run, part: &Part, out: &mut impl Write) -> anyhow::Result<()> {
+    let (period, lanes) = (part.period(run)?, part.lanes(run)?);
+    match period {
+        Period::Whole => totals::write_totals(run, &lanes, out)?,
+        _ if run.has_timeline() => {}
+        _ => anyhow::bail!(UsageError("--main-phase needs a trace, and this run has only totals".into())),
+    }
+    Ok(totals::write_bins(run, period.range(run), &lanes, out)?)
 }
 
 /// Writes records as lines.
