@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use raceway_core::query::Period;
-use raceway_core::{Nanos, Notation, Progress, Record, Records, Run};
+use raceway_core::{LoadError, Nanos, Notation, Progress, Record, Records, Run};
 use raceway_view::names::printable;
 
 use crate::open;
@@ -16,6 +16,8 @@ use crate::options::{self, Part, UsageError};
 const EXAMPLES: &str = "Examples:
   raceway-cli dump program.eventlog | grep GC
   raceway-cli dump scorep-run --from 1.5s --to 1.6s --lanes 0-3";
+
+const BATCH_LEN: usize = 4096;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -48,14 +50,24 @@ fn list(records: &dyn Records, run: &Run, part: &Part, out: &mut impl Write) -> 
     }
     // Some records lie at the run's very end, or after it.
     let end = if range.end < run.extent.end { range.end } else { Nanos::MAX };
-    for record in cursor {
-        let record = record?;
-        if record.time >= end {
-            break;
+    let mut wanted = cursor.take_while(|record| !record.as_ref().is_ok_and(|record| record.time >= end)).fuse();
+    let (mut batch, mut next) = (Vec::<Result<_, LoadError>>::new(), Vec::new());
+    loop {
+        // One thread reads records while another writes those before them.
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| {
+                next.clear();
+                next.extend(wanted.by_ref().take(BATCH_LEN));
+            });
+            batch.iter().flatten().try_for_each(|record| lines.write(record, out))
+        })?;
+        // A cursor ends with its first error.
+        batch.pop().transpose()?;
+        if next.is_empty() {
+            return Ok(());
         }
-        lines.write(&record, out)?;
+        std::mem::swap(&mut batch, &mut next);
     }
-    Ok(())
 }
 
 fn list_totals(run: &Run, part: &Part, out: &mut impl Write) -> anyhow::Result<()> {

@@ -20,7 +20,7 @@ fn fixture(name: &str) -> PathBuf {
     own("parsers/registry/tests/fixtures").join(name)
 }
 
-/// The logs that this project's own programs wrote.
+/// The logs that this project's own programs wrote. `ghc-events show` crashes on the second's binary message.
 fn own_logs() -> [PathBuf; 3] {
     [own("resources/examples/haskell"), fixture("ghc-stress"), fixture("ghc-profiled")]
         .map(|d| d.join("pipeline.eventlog"))

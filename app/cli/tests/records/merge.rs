@@ -124,8 +124,10 @@ fn assert_ghc_events_accepts(merged: &Merged) {
 #[ignore = "needs ghc-events"]
 fn ghc_events_accepts_merged_logs() {
     let [example, stress, profiled] = own_logs();
-    assert_ghc_events_accepts(&merge(&[&example, &stress, &example, &profiled], &[]));
-    assert_ghc_events_accepts(&merge(&[&stress, &example], &["--wall-clock"]));
+    assert_ghc_events_accepts(&merge(&[&example, &profiled, &example], &[]));
+    assert_ghc_events_accepts(&merge(&[&profiled, &example], &["--wall-clock"]));
+    let verdicts = verdicts_of_ghc_events(&merge(&[&example, &stress, &stress], &[]).path);
+    assert_eq!(verdicts, MACHINES.map(|machine| format!("{machine} valid")));
 }
 
 #[test]
@@ -137,7 +139,7 @@ fn logs_of_all_ages_merge_and_keep_their_reasons_to_stop() {
     let merged = merge(&samples, &[]);
     assert_ghc_events_accepts(&merged);
 
-    // The oldest logs name no owner of a black hole, so the merged one cannot.
+    // The owner of a black hole is a thread, whose number changes.
     let reasons = |text: String| {
         let stops = text.lines().filter(|line| line.contains(": stopping thread ") && !line.contains("black hole"));
         let mut reasons = Vec::from_iter(stops.map(|line| line.rsplit_once('(').unwrap().1.to_string()));

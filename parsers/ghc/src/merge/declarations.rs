@@ -12,7 +12,8 @@ use crate::source::Source;
 
 const VARIABLE: u16 = u16::MAX;
 
-/// Newer runtimes append fields, so a record of several sizes gets the least.
+/// Newer runtimes append fields, so a record of several sizes gets the least. Only the oldest stop of a thread grows
+/// instead, by a zero for "no owner".
 pub fn unite<'a>(
     sources: impl Iterator<Item = &'a Source>,
     warnings: &mut Vec<String>,
@@ -20,6 +21,9 @@ pub fn unite<'a>(
     let (mut united, mut shortened) = (BTreeMap::new(), BTreeMap::new());
     for source in sources {
         for declaration in source.header.declared.iter().filter(|declaration| declaration.id != ids::BLOCK_MARKER) {
+            let is_old_stop = (declaration.id, declaration.size) == (ids::STOP_THREAD, 6);
+            let declaration =
+                &Declaration { size: if is_old_stop { 10 } else { declaration.size }, ..declaration.clone() };
             let known = united.entry(declaration.id).or_insert_with(|| declaration.clone());
             if known.size == declaration.size {
                 continue;
@@ -32,7 +36,7 @@ pub fn unite<'a>(
                 ));
             }
             known.size = known.size.min(declaration.size);
-            shortened.insert(known.id, name);
+            shortened.insert(known.id, name.into_owned());
         }
     }
     if !shortened.is_empty() {

@@ -160,13 +160,14 @@ impl Input {
             (first, last) = (first.min(time), last.max(time));
             out.extend(id.to_be_bytes());
             out.extend(time.to_be_bytes());
-            let mut payload = payload.0;
-            match header.record_type(id).map(|record| record.size) {
-                Some(Size::Variable) => out.extend((payload.len() as u16).to_be_bytes()),
-                _ => payload = &payload[..declared[&id].size.into()],
+            let is_variable = header.record_type(id).is_some_and(|record| record.size == Size::Variable);
+            let len = if is_variable { payload.0.len() as u16 } else { declared[&id].size };
+            if is_variable {
+                out.extend(len.to_be_bytes());
             }
             let start = out.len();
-            out.extend(payload);
+            out.extend(payload.0);
+            out.resize(start + usize::from(len), 0);
             match &mut out[start..] {
                 [high, low, ..] if id == ids::STARTUP => [*high, *low] = caps.to_be_bytes(),
                 payload => _ = self.layouts.change(id, payload, |field, value| self.moved(field, value)),

@@ -62,7 +62,7 @@ fn field(name: &str, p: &mut Payload, header: &Header, text: &mut String) -> Opt
         "u64" | "time" | "kernel thread" => text.number(p.u64()?),
         "cap" | "u16" => text.number(p.u16()?),
         "stop" => match (header.stop_status(p.u16()?), p.u32()) {
-            (BLACK_HOLE, Some(owner @ 1..)) => text.show(format_args!("blocked on black hole owned by thread {owner}")),
+            (BLACK_HOLE, Some(owner)) => text.show(format_args!("blocked on black hole owned by thread {owner}")),
             (status, _) => text.push_str(STOP_REASONS.get(usize::from(status).wrapping_sub(1)).unwrap_or(&NO_REASON)),
         },
         _ => rare_field(name, p, text)?,

@@ -4,7 +4,7 @@ use raceway_core::Nanos;
 use raceway_parsing::records::words::{Words, fill};
 
 use super::counters::{DOUBLE, SIGNED};
-use super::cursor::{ByteOrder, Cursor};
+use super::cursor::{ByteOrder, Cursor, UNDEFINED};
 use super::definitions::{Definitions, Metric};
 use super::frame::Frame;
 use super::local::{IdKind, LocalDefinitions};
@@ -96,6 +96,7 @@ impl Describer<'_> {
         let id = self.local.global(kind, local_id);
         match self.definitions.names.get(&(kind, id)).and_then(|&name| self.definitions.text(name)) {
             Some(name) => text.push_str(name),
+            None if id == UNDEFINED => text.push_str("(none)"),
             None => text.number(id),
         }
     }

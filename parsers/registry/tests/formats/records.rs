@@ -200,7 +200,8 @@ fn a_lost_line_or_record_is_noticed_in_each_format() {
         let line = text.lines().nth(1).unwrap();
         *bytes = text.replacen(line, &format!("{line}\n{line}"), 1).into();
     };
-    let cases: [(_, _, &dyn Fn(&mut Vec<u8>), _); 4] = [
+    type Change<'a> = &'a dyn Fn(&mut Vec<u8>);
+    let cases: [(_, _, Change, _); 4] = [
         ("charm-logs", "features.1.log", &without_line("2 "), "nesting: A call ends while none is open. | end "),
         (
             "paje",
