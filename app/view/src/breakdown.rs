@@ -55,6 +55,8 @@ impl Measure {
 pub enum Order {
     ByValue,
     ByName,
+    /// Work first, and by name within a class, so that the bars of different runs are alike.
+    ByClass,
     /// By the routines' values on this lane.
     AsOnLane(LaneId),
 }
@@ -127,8 +129,9 @@ impl Breakdown {
         }
         let mut own: Vec<_> = rows.iter().map(|row| row.routine).collect();
         let rest = own.split_off(options.top.min(own.len()));
-        if options.order == Order::ByName {
-            own.sort_by_cached_key(|&routine| layer.routine(routine).name.to_lowercase());
+        if matches!(options.order, Order::ByName | Order::ByClass) {
+            let class = |routine| Some(layer.routine(routine).class).filter(|_| options.order == Order::ByClass);
+            own.sort_by_cached_key(|&routine| (class(routine), layer.routine(routine).name.to_lowercase()));
         }
         Self::new(run, scope, options, own, &rest)
     }

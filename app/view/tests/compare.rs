@@ -76,7 +76,7 @@ fn changed_work_comes_before_waiting_and_says_why() {
             "gone|Work, faster|-12 ns||only in old",
             "MPI_Wait|Waiting, more|+300 ns|×11.0|slower calls",
             "Idle|Idle time, more|+63 ns|×1.26|",
-            "same|Little change|0|×1.00|",
+            "same|Smaller changes|0|×1.00|",
         ]
     );
     assert_eq!(

@@ -1,4 +1,4 @@
-//! Times the window's own work on a trace, without a display: `cargo bench --bench navigate -- PATH`.
+//! Times the window's own work on a trace, without a display: `cargo bench --bench navigate -- PATH...`.
 //!
 //! Frames are laid out and turned into triangles as for a 1600×1000 window at 60 Hz. What the GPU does is left out.
 

@@ -53,6 +53,12 @@ impl App {
         self.tabs.shown().into_iter().map(|view| &view.focus).collect()
     }
 
+    /// What is in view, as a file to be saved.
+    pub fn picture(&self) -> Option<Export> {
+        let panels: Vec<_> = self.tabs.shown().into_iter().map(|view| view.figure_panel()).collect();
+        (!panels.is_empty()).then(|| Export::figure(panels, self.context.content_rect().size()))
+    }
+
     /// Draws one frame, and does what the user asked for in it.
     pub fn show(&mut self, ui: &mut Ui) {
         self.jobs.begin_frame();
@@ -107,12 +113,7 @@ impl App {
             Action::SetBaseline(id) => self.tabs.set_baseline(id),
             Action::SetCompared(id, is_compared) => self.tabs.set_compared(id, is_compared),
             Action::Shift(id, ns) => self.comparison.shift(id, ns),
-            Action::SaveView => {
-                let panels: Vec<_> = self.tabs.shown().into_iter().map(|view| view.figure_panel()).collect();
-                if !panels.is_empty() {
-                    self.apply(Action::Save(Export::figure(panels, self.context.content_rect().size())));
-                }
-            }
+            Action::SaveView => self.picture().into_iter().for_each(|export| self.saver.ask(&self.jobs, export)),
             Action::Save(export) => self.saver.ask(&self.jobs, export),
             Action::SaveTo(export, path) => self.saver.write(&self.jobs, export, path, self.tabs.run_paths()),
             Action::ShowHelp(shown) => self.shows_help = shown,

@@ -23,3 +23,4 @@ pub use app::App;
 pub use examples::Example;
 pub use panels::Panel;
 pub use run::Focus;
+pub use shell::Export;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use eframe::egui::{Align, Align2, Label, Layout, Rect, Response, RichText, ScrollArea, Sense, TextEdit, Ui};
+use eframe::egui::{Align, Align2, Label, Layout, Rect, Response, RichText, ScrollArea, Sense, Ui};
 use eframe::egui::{WidgetInfo, accesskit::Role, vec2};
 use egui_extras::{Column, TableBuilder};
 use raceway_core::{Heading, Sheet, Value};
@@ -17,6 +17,7 @@ use crate::widgets;
 
 const ROW_HEIGHT: f32 = 21.0;
 const GAP: f32 = 8.0;
+const INDENT: f32 = 12.0;
 /// Columns are as wide as this many rows need.
 const MEASURED_ROWS: usize = 300;
 const CHARACTER_WIDTH: f32 = 7.0;
@@ -77,10 +78,6 @@ impl<'a, T> Cell<'a, T> {
 
     pub fn subject(&self) -> &'a T {
         &self.listed.rows[self.row]
-    }
-
-    pub fn title(&self) -> &'a str {
-        &self.listed.sheet.headings[self.column].title
     }
 
     pub fn plain(&self, ui: &mut Ui) {
@@ -144,8 +141,7 @@ impl<T: Clone + Send + Sync + 'static> Table<T> {
     }
 
     pub fn controls(&mut self, ui: &mut Ui, jobs: &Jobs, actions: &mut Actions) {
-        let field = ui.add(TextEdit::singleline(&mut self.filter).hint_text("Filter").desired_width(140.0));
-        widgets::name(&field, &format!("Filter {}", self.subject));
+        let field = widgets::filter_field(ui, &mut self.filter, self.subject);
         if std::mem::take(&mut self.wants_keyboard) {
             field.request_focus();
         }
@@ -172,7 +168,7 @@ impl<T: Clone + Send + Sync + 'static> Table<T> {
             let (context, written) = (ui.ctx().clone(), written(b'\t'));
             jobs.start(move || written().map(|bytes| context.copy_text(String::from_utf8_lossy(&bytes).into())));
         }
-        actions.extend(save.then(|| Action::Save(Export::text(self.subject, &["csv"], written(b',')))));
+        actions.extend(save.then(|| Action::Save(Export::text(&format!("{}.csv", self.subject), written(b',')))));
     }
 
     pub fn show(
@@ -199,6 +195,9 @@ impl<T: Clone + Send + Sync + 'static> Table<T> {
         let widths = widths(ui.available_width(), &arranged, &style);
         let wanted = std::mem::take(&mut self.wants_selected_row);
         let wanted = wanted.then(|| rows.iter().position(|&row| style.is_selected(&listed.rows[row]))).flatten();
+        // A text would otherwise touch the number before it.
+        let indent =
+            |column: usize| if column > 0 && columns[column].0 && !columns[column - 1].0 { INDENT } else { 0.0 };
         let mut click = None;
         ScrollArea::horizontal().id_salt(self.subject).auto_shrink(false).min_scrolled_height(0.0).show(ui, |ui| {
             ui.spacing_mut().item_spacing = vec2(GAP, 0.0);
@@ -207,16 +206,20 @@ impl<T: Clone + Send + Sync + 'static> Table<T> {
             table = widths.iter().fold(table, |table, &width| table.column(Column::exact(width).clip(true)));
             table = wanted.into_iter().fold(table, |table, index| table.scroll_to_row(index, None));
             let table = table.header(24.0, |mut header| {
-                for (heading, &(is_text, _)) in listed.sheet.headings.iter().zip(columns) {
-                    header.col(|ui| self.heading(ui, heading, is_text, style.is_sortable()));
+                for (column, (heading, &(is_text, _))) in listed.sheet.headings.iter().zip(columns).enumerate() {
+                    header.col(|ui| self.heading(ui, heading, is_text, indent(column), style.is_sortable()));
                 }
             });
             table.body(|body| {
                 body.rows(ROW_HEIGHT, rows.len(), |mut line| {
                     let (row, above) = (rows[line.index()], line.index().checked_sub(1).map(|index| rows[index]));
                     line.set_selected(style.is_selected(&listed.rows[row]));
-                    (0..widths.len())
-                        .for_each(|column| _ = line.col(|ui| style.cell(ui, Cell { listed, row, column, above })));
+                    for column in 0..widths.len() {
+                        line.col(|ui| {
+                            ui.add_space(indent(column));
+                            style.cell(ui, Cell { listed, row, column, above });
+                        });
+                    }
                     let response: Response = line.response();
                     if response.clicked() {
                         click = Some(Click { row: listed.rows[row].clone(), is_double: response.double_clicked() });
@@ -228,7 +231,8 @@ impl<T: Clone + Send + Sync + 'static> Table<T> {
     }
 
     /// A click sorts texts from A on and numbers from the largest, then the other way, and then not at all.
-    fn heading(&mut self, ui: &Ui, heading: &Heading, is_text: bool, is_sortable: bool) {
+    fn heading(&mut self, ui: &Ui, heading: &Heading, is_text: bool, indent: f32, is_sortable: bool) {
+        let room = ui.max_rect().with_min_x(ui.max_rect().left() + indent);
         let title = names::printable(&heading.title);
         let response = ui.interact(ui.max_rect(), ui.scope_id().with("sort"), Sense::click());
         let (role, name) =
@@ -240,9 +244,9 @@ impl<T: Clone + Send + Sync + 'static> Table<T> {
 
         let (align, inwards) = if is_text { (Align2::LEFT_CENTER, 1.0) } else { (Align2::RIGHT_CENTER, -1.0) };
         let width = ui.painter().layout_no_wrap(title.to_string(), theme::bold(12.0), colour).size().x;
-        widgets::fitted_text(ui.painter(), ui.max_rect(), align.x(), &title, theme::bold(12.0), colour);
+        widgets::fitted_text(ui.painter(), room, align.x(), &title, theme::bold(12.0), colour);
         if let Some(descending) = descending {
-            let centre = align.pos_in_rect(&ui.max_rect()) + vec2(inwards * (width + 7.0), 0.0);
+            let centre = align.pos_in_rect(&room) + vec2(inwards * (width + 7.0), 0.0);
             widgets::triangle(ui.painter(), centre, vec2(0.0, if descending { 1.0 } else { -1.0 }), colour);
         }
         if response.clicked() && is_sortable {
@@ -272,7 +276,7 @@ fn widths<T>(room: f32, Arranged { listed, columns, .. }: &Arranged<T>, style: &
         let title = heading.title.chars().count().min(24) as f32 * CHARACTER_WIDTH + 12.0;
         // Widths that followed each change of a number would jitter.
         let cells = (if is_text { longest } else { longest.max(8) } as f32 * CHARACTER_WIDTH + 6.0).min(room * 0.4);
-        title.max(cells + style.extra_width(heading))
+        title.max(cells + style.extra_width(heading)) + if is_text { INDENT } else { 0.0 }
     };
     let mut widths: Vec<_> = listed.sheet.headings.iter().zip(columns).map(needed).collect();
     let room = room - 14.0 - GAP * (widths.len() - 1) as f32;

@@ -23,7 +23,7 @@ pub fn bar_row(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
 
 /// Buttons side by side, of which one is on. Returns the one that was clicked.
 pub fn switch<T: Copy + PartialEq>(ui: &mut Ui, current: T, choices: &[(T, &str)]) -> Option<T> {
-    let frame = egui::Frame::new().fill(theme::colours(ui).canvas).corner_radius(4);
+    let frame = egui::Frame::new().fill(theme::colours(ui).raised.gamma_multiply(0.55)).corner_radius(4);
     let buttons = |ui: &mut Ui| {
         ui.spacing_mut().item_spacing.x = 1.0;
         let clicked = choices.iter().filter(|(value, name)| ui.selectable_label(*value == current, *name).clicked());
@@ -233,4 +233,11 @@ pub fn routine_choice(ui: &mut Ui, focus: &Focus, actions: &mut Actions) -> Opti
     let picked = list(ui, "Routine", current, &choices);
     actions.extend(picked.map(|routine| RunAction::SelectRoutine(Some((focus.layer, routine)))));
     Some(current)
+}
+
+pub fn filter_field(ui: &mut Ui, words: &mut String, subject: &str) -> Response {
+    let field = egui::TextEdit::singleline(words).hint_text("Filter").background_color(theme::colours(ui).raised);
+    let field = ui.add(field.desired_width(150.0));
+    name(&field, &format!("Filter {subject}"));
+    field
 }

@@ -44,7 +44,7 @@ pub struct Arguments {
     /// How the lanes' values become one
     #[arg(long, value_enum, default_value_t = Across::PerWorker)]
     across: Across,
-    /// Also list the routines that hardly changed
+    /// Also list the smaller changes
     #[arg(long)]
     all: bool,
     /// The layer or metric to compare, by name [default: the first that all runs have]

@@ -23,7 +23,7 @@ pub fn write(comparison: &Comparison, lists_all: bool, out: &mut impl Write) -> 
         if listed < table.changes.len() {
             writeln!(
                 out,
-                "Little or no change in {} (see --all).",
+                "Smaller changes or none in {} (see --all).",
                 units::counted(table.changes.len() - listed, "row")
             )?;
         }

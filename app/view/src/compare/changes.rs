@@ -8,6 +8,8 @@ use crate::{names, sheet, units};
 
 /// A change under this part of the largest in its stage is listed at the end.
 const MINOR: f64 = 0.03;
+/// So are all but this many of a section, which keeps the later stages in sight.
+const SECTION_ROWS: usize = 5;
 
 /// In the order of the table: what was changed, and then what follows from it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -78,7 +80,7 @@ pub struct Change {
     /// `None` where one of the two runs has nothing of it.
     pub ratio: Option<f64>,
     pub cause: Option<Cause>,
-    /// Its stage and whether it grew, or `None` if it hardly changed.
+    /// Its stage and whether it grew, or `None` if it is among the smaller changes.
     pub section: Option<(Stage, bool)>,
 }
 
@@ -191,12 +193,19 @@ impl Comparison {
             Some((stage, grew)) => (false, stage, grew != (net[stage as usize] >= 0.0)),
             None => (true, Stage::Work, change.difference <= 0.0),
         };
-        changes.sort_by(|(one, weight), (other, its)| place(one).cmp(&place(other)).then(its.total_cmp(weight)));
+        let sort = |changes: &mut [(Change, f64)]| {
+            changes.sort_by(|(one, weight), (other, its)| place(one).cmp(&place(other)).then(its.total_cmp(weight)))
+        };
+        sort(&mut changes);
+        for section in changes.chunk_by_mut(|(one, _), (next, _)| one.section == next.section) {
+            section.iter_mut().skip(SECTION_ROWS).for_each(|(change, _)| change.section = None);
+        }
+        sort(&mut changes);
         changes.into_iter().map(|(change, _)| change).collect()
     }
 
     fn section_name(&self, change: &Change) -> String {
-        let Some((stage, grew)) = change.section else { return "Little change".into() };
+        let Some((stage, grew)) = change.section else { return "Smaller changes".into() };
         let is_speed = self.is_time() && self.options.measure != Measure::Calls && stage == Stage::Work;
         format!(
             "{}, {}",

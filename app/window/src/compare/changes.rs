@@ -88,7 +88,7 @@ impl Style<Line> for Look<'_> {
     }
 
     fn extra_width(&self, heading: &Heading) -> f32 {
-        if heading.title == "Difference" { 150.0 } else { 0.0 }
+        if heading.title == "Difference" { 190.0 } else { 0.0 }
     }
 
     fn cell(&mut self, ui: &mut Ui, cell: Cell<Line>) {

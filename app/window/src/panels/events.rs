@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use eframe::egui::{Align, FontId, Label, Layout, Rect, Sense, TextEdit, Ui, UiBuilder, vec2};
+use eframe::egui::{Align, FontId, Label, Layout, Rect, Sense, Ui, UiBuilder, vec2};
 use raceway_core::query::LaneSet;
 use raceway_core::{LoadError, Nanos, Progress, Record, RecordCursor, Records, Run, Value};
 use raceway_formats::FoundRun;
@@ -70,13 +70,10 @@ impl EventList {
     }
 
     fn controls(&mut self, ui: &mut Ui, focus: &Focus, actions: &mut Actions) {
-        widgets::name(
-            &ui.add(TextEdit::singleline(&mut self.words).hint_text("Filter").desired_width(220.0)),
-            "Filter events",
-        );
+        widgets::filter_field(ui, &mut self.words, "events");
         let Some(list) = &self.list else { return };
         let (run, cursor, filter) = (focus.same_run(), list.cursor.clone(), list.filter.clone());
-        let export = Export::text("events", &["csv"], move || csv(&run, &cursor, &filter));
+        let export = Export::text("events.csv", move || csv(&run, &cursor, &filter));
         widgets::item(ui, "CSV…", Action::Save(export), actions);
         if self.shows_secrets || list.stretch.lines.iter().any(|record| record.is_secret) {
             ui.checkbox(&mut self.shows_secrets, "Show the environment");

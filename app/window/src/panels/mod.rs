@@ -6,6 +6,7 @@ mod charts;
 mod details;
 mod durations;
 mod events;
+mod findings;
 mod flame;
 mod info;
 mod lanes;
@@ -41,6 +42,7 @@ pub enum Panel {
     CallTree,
     Durations,
     Messages,
+    Findings,
     /// An index in the run's reports.
     Report(usize),
     UserEvents,
@@ -60,6 +62,7 @@ pub struct Panels {
     call_tree: call_tree::CallTreeView,
     durations: durations::Durations,
     messages: messages::MessagesView,
+    findings: findings::FindingsView,
     reports: Vec<report::ReportView>,
     user_events: user_events::UserEvents,
     markers: markers::MarkerTable,
@@ -73,11 +76,13 @@ fn offered(focus: &Focus) -> Vec<(Panel, &'static str)> {
     let has_values = events.counters.iter().any(|counter| counter.kind != CounterKind::Accumulated);
     let has_markers =
         [MarkerKind::Bookmark, MarkerKind::Note].map(|kind| events.markers.since(kind, Nanos::MIN).len() > 0);
+    let has_shares = run.has_routines() && run.layer(LayerId::PRIMARY).info.gap.is_some();
     let first = [
         (Panel::Routines, "Routines", run.has_routines()),
+        (Panel::Findings, "Findings", has_shares),
         // For a profile, it takes the timeline's place.
         (Panel::Lanes, "Lanes", run.has_timeline()),
-        (Panel::Utilization, "Utilization", run.has_routines() && run.layer(LayerId::PRIMARY).info.gap.is_some()),
+        (Panel::Utilization, "Utilization", has_shares),
         (Panel::CallTree, "Call tree", layer.has_call_tree()),
         (Panel::Durations, "Durations", layer.has_single_calls()),
         (Panel::Messages, "Messages", !events.messages.matched.is_empty()),
@@ -96,7 +101,7 @@ fn offered(focus: &Focus) -> Vec<(Panel, &'static str)> {
 impl Panels {
     pub fn new(loaded: &Loaded) -> Self {
         let (offered, routines, lanes, utilization, call_tree, durations, messages) = Default::default();
-        let (user_events, markers, events, source, info) = Default::default();
+        let (findings, user_events, markers, events, source, info) = Default::default();
         Self {
             shown: if loaded.run.has_routines() { Panel::Routines } else { Panel::Info },
             reports: loaded.run.events.reports.iter().map(|_| Default::default()).collect(),
@@ -107,6 +112,7 @@ impl Panels {
             call_tree,
             durations,
             messages,
+            findings,
             user_events,
             markers,
             events,
@@ -146,6 +152,7 @@ impl Panels {
             Panel::CallTree => self.call_tree.ui(ui, focus, jobs, actions),
             Panel::Durations => self.durations.ui(ui, focus, jobs, actions),
             Panel::Messages => self.messages.ui(ui, focus, jobs, actions),
+            Panel::Findings => self.findings.ui(ui, focus, jobs, actions),
             Panel::Report(index) => _ = ui.push_id(index, |ui| self.reports[index].ui(ui, index, focus, jobs, actions)),
             Panel::UserEvents => self.user_events.ui(ui, focus, jobs, actions),
             Panel::Markers => self.markers.ui(ui, focus, jobs, actions),

@@ -1,7 +1,7 @@
 //! Saving a table or a picture where the user says.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -17,15 +17,13 @@ use crate::theme;
 /// How long the word of a success stays, in seconds. That of a failure stays until it is closed.
 const NOTICE_TIME: f64 = 4.0;
 
-type Contents = dyn Fn(&std::path::Path) -> std::io::Result<Vec<u8>> + Send + Sync;
+type Contents = dyn Fn(&Path) -> std::io::Result<Vec<u8>> + Send + Sync;
 
 /// A file that is yet to be made.
 #[derive(Clone)]
 pub struct Export {
-    /// Without an extension.
+    /// The file name to suggest.
     name: String,
-    /// The first is the default.
-    extensions: &'static [&'static str],
     contents: Arc<Contents>,
 }
 
@@ -36,21 +34,17 @@ impl std::fmt::Debug for Export {
 }
 
 impl Export {
-    pub fn text(
-        name: &str,
-        extensions: &'static [&'static str],
-        contents: impl Fn() -> std::io::Result<Vec<u8>> + Send + Sync + 'static,
-    ) -> Self {
-        Self { name: name.to_lowercase().replace(' ', "-"), extensions, contents: Arc::new(move |_| contents()) }
+    pub fn text(name: &str, contents: impl Fn() -> std::io::Result<Vec<u8>> + Send + Sync + 'static) -> Self {
+        Self { name: name.replace(' ', "-"), contents: Arc::new(move |_| contents()) }
     }
 
     pub fn figure(panels: Vec<Panel>, window: Vec2) -> Self {
         let size = Size { width: window.x as u32, height: window.y as u32, pixels_per_point: 2.0 };
-        let contents = move |path: &std::path::Path| match FileType::of(path)? {
+        let contents = move |path: &Path| match FileType::of(path)? {
             FileType::Svg => Ok(raceway_figure::svg(&panels, size).into_bytes()),
             FileType::Png => Ok(raceway_figure::png(&panels, size)),
         };
-        Self { name: "view".into(), extensions: &["png", "svg"], contents: Arc::new(contents) }
+        Self { name: "view.png".into(), contents: Arc::new(contents) }
     }
 }
 
@@ -64,8 +58,7 @@ pub struct Saver {
 
 impl Saver {
     pub fn ask(&mut self, jobs: &Jobs, export: Export) {
-        let dialog = rfd::AsyncFileDialog::new().set_file_name(format!("{}.{}", export.name, export.extensions[0]));
-        let dialog = dialog.add_filter(export.extensions.join(" or ").to_uppercase(), export.extensions).save_file();
+        let dialog = rfd::AsyncFileDialog::new().set_title("Save as").set_file_name(&export.name).save_file();
         self.dialog = Some((export, jobs.start(|| pollster::block_on(dialog).map(|file| file.path().into()))));
     }
 

@@ -8,7 +8,7 @@ use std::ops::Range;
 use eframe::egui::{Label, RichText, Ui, vec2};
 use raceway_core::query::{LaneSet, Scope};
 use raceway_core::{LaneId, Layer, RoutineId, Statistics};
-use raceway_view::breakdown::{Breakdown, Options};
+use raceway_view::breakdown::{Breakdown, Options, Order};
 use raceway_view::palette::Colour;
 use raceway_view::utilization::other_routines;
 use raceway_view::{names, units};
@@ -88,7 +88,7 @@ impl LanesView {
 
     /// Only a stacked bar for each lane, as a pane of a comparison.
     pub fn pane_ui(&mut self, ui: &mut Ui, focus: &Focus, jobs: &Jobs, pane: Pane, actions: &mut Actions) {
-        let (options, subject) = (Options::default(), Subject::AllLanes);
+        let (options, subject) = (Options { order: Order::ByClass, top: 8, ..Options::default() }, Subject::AllLanes);
         let question = Question { loaded: focus.loaded.clone(), scope: focus.scope(), options, subject };
         let Some(answer) = self.query.ask(jobs, question, Answer::new) else { return };
         let (header, rest) = ui.max_rect().split_top_bottom_at_y(ui.max_rect().top() + 28.0);

@@ -1,115 +1,13 @@
-//! Drives the window as a user would, without a display.
+//! Opening one run, and finding one's way in it.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::{Duration, Instant};
-
-use eframe::egui::{self, Event, Key, Modifiers, MouseWheelUnit, PointerButton, Pos2, Rect, TouchPhase, vec2};
-use egui_kittest::Harness;
+use eframe::egui::{self, Event, Key, Modifiers, MouseWheelUnit, PointerButton, TouchPhase, vec2};
 use egui_kittest::kittest::Queryable;
-use raceway::{Action, App, Focus, RunAction};
+use raceway::{Action, Panel, RunAction};
 use raceway_core::LaneId;
 use raceway_core::query::{LaneSet, Period, Scope, profile};
 use raceway_view::units;
 
-struct Window(Harness<'static, App>);
-
-#[derive(Debug)]
-struct Dropped(PathBuf);
-
-impl egui::DroppedFile for Dropped {
-    fn path(&self) -> &Path {
-        &self.0
-    }
-
-    fn bytes(&self) -> Result<Vec<u8>, String> {
-        std::fs::read(&self.0).map_err(|error| error.to_string())
-    }
-}
-
-fn example(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../resources/examples").join(name)
-}
-
-fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../parsers/registry/tests/fixtures").join(name)
-}
-
-impl Window {
-    fn new() -> Self {
-        let builder = Harness::builder().with_size([1440.0, 900.0]).with_step_dt(0.02);
-        Self(builder.build_eframe(|creation| App::new(&creation.egui_ctx)))
-    }
-
-    fn with(path: PathBuf) -> Self {
-        let mut window = Self::new();
-        window.drop([path]);
-        window
-    }
-
-    /// Draws frames until nothing is left to load or ask, and a click is too long ago to start a double click.
-    fn settle(&mut self) {
-        let start = Instant::now();
-        self.0.run_steps(18);
-        while self.0.state().is_busy() {
-            assert!(start.elapsed() < Duration::from_secs(120), "the window stays busy");
-            std::thread::sleep(Duration::from_millis(2));
-            self.0.run_steps(2);
-        }
-    }
-
-    fn drop(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
-        self.0.input_mut().dropped_files.extend(paths.into_iter().map(|path| Arc::new(Dropped(path)) as _));
-        self.settle();
-    }
-
-    fn focus(&self) -> &Focus {
-        self.0.state().focus().expect("a run is open")
-    }
-
-    fn shows(&self, text: &str) -> bool {
-        self.0.query_all_by_label_contains(text).next().is_some()
-    }
-
-    fn place(&self, label: &str) -> Rect {
-        self.0.get_all_by_label(label).last().unwrap().rect()
-    }
-
-    fn click(&mut self, label: &str) {
-        self.click_at(self.place(label).center());
-    }
-
-    fn click_at(&mut self, place: Pos2) {
-        self.drag(PointerButton::Primary, place, place);
-    }
-
-    fn drag(&mut self, button: PointerButton, from: Pos2, to: Pos2) {
-        let press = |pos, pressed| Event::PointerButton { pos, button, pressed, modifiers: Modifiers::NONE };
-        let moves = [from.lerp(to, 0.5), to].map(Event::PointerMoved);
-        [Event::PointerMoved(from), press(from, true)]
-            .into_iter()
-            .chain(moves)
-            .chain([press(to, false)])
-            .for_each(|e| self.0.event(e));
-        self.settle();
-    }
-
-    fn press(&mut self, key: Key) {
-        self.0.key_press(key);
-        self.settle();
-    }
-
-    /// A point on the first lane, a fraction of the way across the view.
-    fn on_first_lane(&self, across: f32) -> Pos2 {
-        egui::pos2(self.place("Timeline").lerp_inside([across, 0.0]).x, self.place("Lane names").top() + 10.0)
-    }
-
-    /// These table rows, from the top.
-    fn order_of<'a, const N: usize>(&self, mut names: [&'a str; N]) -> [&'a str; N] {
-        names.sort_by_key(|name| self.place(name).top() as i32);
-        names
-    }
-}
+use crate::driver::{Window, example, fixture};
 
 #[test]
 fn an_example_opens_from_the_empty_window_and_closes_back_to_it() {
@@ -128,7 +26,7 @@ fn dropped_files_of_one_run_open_it_once_and_a_bad_one_leaves_it_open() {
     assert_eq!(window.0.get_all_by_label("mpi/traces.otf2").count(), 1);
 
     window.drop([fixture("README.md")]);
-    assert!(window.shows("Found no trace in") && window.0.state().focus().is_none());
+    assert!(window.shows("Found no trace in") && window.0.state().shown().is_empty());
     window.click("Close");
     assert_eq!(window.focus().run().format_id, "otf2");
 }
@@ -194,7 +92,8 @@ fn panning_follows_the_pointer_and_can_be_undone() {
 fn the_table_follows_a_selection_of_time_and_lanes() {
     let mut window = Window::with(example("mpi"));
     let view = window.focus().viewport;
-    window.drag(PointerButton::Primary, window.on_first_lane(0.5), window.on_first_lane(0.25));
+    let on_chart = |across| window.place("Timeline").lerp_inside([across, 0.02]);
+    window.drag(PointerButton::Primary, on_chart(0.5), on_chart(0.25));
     let range = window.focus().range.unwrap();
     assert!((view.position_of(range.start) - 0.25).abs() < 0.001 && (view.position_of(range.end) - 0.5).abs() < 0.001);
     window.click_at(window.place("Lane names").center_top() + vec2(0.0, 10.0));
@@ -220,9 +119,7 @@ fn the_table_sorts_and_filters() {
     window.click("Sort by Routine");
     assert_eq!(window.order_of(names), names);
 
-    window.0.key_press_modifiers(Modifiers::COMMAND, Key::F);
-    window.settle();
-    window.0.event(Event::Text("OVERHEAD".into()));
+    window.type_into("Filter routines", "OVERHEAD");
     window.press(Key::W);
     assert!(window.0.query_by_label("GC").is_some() && !window.shows("audit"));
     assert_eq!(window.focus().viewport.range(), window.focus().run().extent, "keys in the filter do not zoom");
@@ -299,22 +196,10 @@ fn clicks_lead_through_a_profile_from_all_lanes_to_a_routine_to_a_lane() {
 }
 
 #[test]
-fn a_call_path_leads_to_the_caller() {
-    let mut window = Window::with(fixture("tau-odd-names"));
-    window.click_at(window.place("MPI_Send()").center());
-    assert!(window.shows("Called from"));
-    window.click("Call path 1");
-    let (run, layer) = (window.focus().run(), window.focus().layer);
-    assert_eq!(run.layer(layer).routine(window.focus().routine_in(layer).unwrap()).name, "exchange void (int)");
-}
-
-#[test]
 fn user_events_have_a_table_and_bars() {
     let mut window = Window::with(example("tau"));
     window.click("User events");
-    window.click("Filter user events");
-    window.0.event(Event::Text("residual n".into()));
-    window.settle();
+    window.type_into("Filter user events", "residual n");
     window.click("Residual norm");
     assert!(window.shows("Mean of Residual norm"));
     window.click("Sort by Max");
@@ -334,19 +219,18 @@ fn an_assumed_time_unit_is_shown_and_can_be_changed() {
 fn every_view_draws_for_every_fixture() {
     for folder in fixture("").read_dir().unwrap().flatten().map(|entry| entry.path()) {
         let mut window = Window::with(folder.clone());
-        let Some(layers) = window.0.state().focus().map(|focus| focus.run().layer_ids()) else {
+        let Some(layers) = window.0.state().shown().first().map(|focus| focus.run().layer_ids()) else {
             assert!(window.shows("Could not open"));
             continue;
         };
         for layer in layers {
             window.0.state_mut().apply(RunAction::SetLayer(layer).into());
-            for panel in ["Lanes", "Utilization", "User events", "Info", "Routines"] {
-                window
-                    .0
-                    .query_by_role_and_label(egui::accesskit::Role::Button, panel)
-                    .iter()
-                    .for_each(|tab| tab.click());
-                window.0.run_steps(2);
+            let panels =
+                [Panel::Findings, Panel::Lanes, Panel::Utilization, Panel::CallTree, Panel::Durations, Panel::Messages];
+            let more = [Panel::UserEvents, Panel::Markers, Panel::Events, Panel::Source, Panel::Info, Panel::Routines];
+            for panel in (0..3).map(Panel::Report).chain(panels).chain(more) {
+                window.0.state_mut().apply(RunAction::ShowPanel(panel).into());
+                window.finish_work();
             }
         }
         window.settle();

@@ -1,0 +1,6 @@
+//! Drives the window as a user would, without a display.
+
+mod comparing;
+mod driver;
+mod single;
+mod views;
