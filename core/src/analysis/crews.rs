@@ -38,7 +38,10 @@ impl Crews {
             leaders.retain(|&lane| is_first(lane) || is_spare(lane) || main.binary_search(&lane).is_ok());
         }
         jobs.retain(|job| job.iter().any(|lane| leaders.binary_search(lane).is_ok()));
-        jobs.extend(by_job(study, study.recorded(LaneKind::Accelerator)));
+        // Streams of one process share its device, so it does not matter which of them gets the work.
+        let are_apart =
+            |job: &Vec<LaneId>| job.windows(2).all(|pair| group(pair[0]).is_none() || group(pair[0]) != group(pair[1]));
+        jobs.extend(by_job(study, study.recorded(LaneKind::Accelerator)).into_iter().filter(are_apart));
         jobs.retain(|job| job.len() > 1);
         Self { leaders, teams, jobs }
     }

@@ -3,8 +3,8 @@
 use crate::query::{LaneUsage, Profile};
 use crate::{Class, LaneKind, Nanos, Run};
 
-/// A lane that lost this much more of the period than the best recorded one would pass for underworked.
-const TOLERATED_LOSS: f64 = 0.05;
+/// A lane would pass for underworked if it lost this much more of the period than the median lane, or than the best.
+const TOLERATED_LOSS: [f64; 2] = [0.05, 0.25];
 
 /// How well the lanes of one kind were used.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,7 +64,11 @@ pub(super) fn recorded_lanes(run: &Run, lanes: &[LaneUsage], kind: LaneKind) -> 
         classes.map(|class| usage.times[class].max(0)).fold(0, Nanos::saturating_add)
     };
     let elapsed = lanes.clone().map(known).max().unwrap_or(0);
-    let least_lost = lanes.clone().map(|usage| usage.times[Class::Unknown]).min().unwrap_or(0);
-    let most_lost = least_lost.saturating_add((elapsed as f64 * TOLERATED_LOSS) as Nanos);
+    let mut losses: Vec<_> = lanes.clone().map(|usage| usage.times[Class::Unknown]).collect();
+    losses.sort_unstable();
+    let references = [losses.len().saturating_sub(1) / 2, 0].into_iter().filter_map(|index| losses.get(index));
+    let limits =
+        references.zip(TOLERATED_LOSS).map(|(lost, share)| lost.saturating_add((elapsed as f64 * share) as Nanos));
+    let most_lost = limits.min().unwrap_or(0);
     (lanes.filter(|usage| usage.times[Class::Unknown] <= most_lost).copied().collect(), elapsed)
 }

@@ -3,11 +3,11 @@
 use rayon::prelude::*;
 
 use super::quality;
-use super::study::{Study, sums, total};
-use super::waits::{Reason, Wait};
-use super::{Detail, Finding};
-use crate::query::Row;
-use crate::{Class, LaneId, Message, Nanos};
+use super::scan::Pause;
+use super::study::{Study, lane_set, largest, sums, total};
+use super::waits::Wait;
+use super::{Detail, Evidence, Finding, Idlers};
+use crate::{Class, LaneId, LaneKind, Message, Nanos, TimeRange};
 
 /// A task, a spark or the time between two tasks is tiny below this.
 pub const TINY_NS: Nanos = 10_000;
@@ -18,36 +18,49 @@ const TINY_BYTES: u64 = 1024;
 /// Calls that take longer than this for a tiny message are held up by something else.
 const MESSAGE_NS: Nanos = 50_000;
 
-/// The cost is the time in short gaps between tasks, in which a lane does not wait for work but fetches it.
-pub fn tasks(study: &Study) -> Option<Finding> {
-    let is_task = |row: &&Row| {
-        let routine = study.routine(row.routine);
-        let is_handed_out = !quality::is_instrumented(study) || study.is_openmp(row.routine);
-        routine.class == Class::Useful && !routine.is_filler && is_handed_out && row.totals.calls > 0
-    };
-    let tasks = study.profile.rows.iter().filter(is_task);
-    let tiny: Vec<_> = tasks.clone().filter(|row| row.totals.inclusive / row.totals.calls < TINY_NS).collect();
-    let count = total(tiny.iter().map(|row| row.totals.calls));
-    if count < MANY as i64 || count < total(tasks.map(|row| row.totals.calls)) / 2 {
-        return None;
-    }
-    let gaps = |lane: LaneId| {
-        let pauses = &study.sheet(lane).scan.pauses;
-        let is_gap = |pause: &super::scan::Pause| match pause.class {
-            Class::Idle | Class::Overhead => study.routine(pause.routine).is_filler,
-            _ => study.is_openmp(pause.routine),
+/// Adds tiny tasks, and takes their gaps out of the serial phases that those bring about by chance.
+pub fn add_tasks(study: &Study, findings: &mut Vec<Finding>) {
+    for tiny in LaneKind::ALL.into_iter().filter_map(|kind| tasks(study, study.recorded(kind))) {
+        let index = findings.len();
+        let is_serial = |other: &&mut Finding| {
+            matches!(other.detail, Detail::SerialPhase { idlers: Idlers::Workers, .. })
+                && study.kind_of(other) == study.kind_of(&tiny)
         };
-        let between_tasks = pauses.chunk_by(|one, next| one.range.end == next.range.start);
-        let short = between_tasks.filter(|all| all[all.len() - 1].range.end - all[0].range.start < TINY_NS);
-        total(short.flatten().filter(|pause| is_gap(pause)).map(|pause| pause.range.duration()))
+        if let Some(serial) = findings.iter_mut().filter(is_serial).max_by_key(|serial| serial.lost_ns) {
+            serial.cause = serial.cause.or((tiny.lost_ns > serial.lost_ns / 2).then_some(index));
+            serial.lost_ns -= tiny.lost_ns.min(serial.lost_ns);
+        }
+        findings.push(tiny);
+    }
+}
+
+/// A task is the work between two pauses. Its cost is a short pause after it, in which the lane fetches the next.
+fn tasks(study: &Study, lanes: &[LaneId]) -> Option<Finding> {
+    let is_fetching = |pause: &Pause| match pause.class {
+        Class::Idle => true,
+        Class::Overhead if !quality::is_instrumented(study) => true,
+        _ => study.is_openmp(pause.routine),
     };
-    let cost_ns = total(study.scope.lanes.iter().map(gaps));
-    let routine = tiny.iter().max_by_key(|row| row.totals.calls)?.routine;
-    let (lane, _) = study.worst_lane(|lane| study.sheet(lane).ns(routine))?;
-    let mean_ns = total(tiny.iter().map(|row| row.totals.inclusive)) / count;
-    let detail = Detail::TinyTasks { count: count as u64, mean_ns };
-    let finding = Finding::new(detail, cost_ns, study.per_lane(cost_ns, lane), study.evidence(None, Some(routine)));
-    study.is_notable(finding.lost_ns).then_some(finding)
+    let of_lane = |lane: LaneId| {
+        let mut since = study.range.start;
+        let gaps = study.sheet(lane).scan.pauses.chunk_by(|one, next| one.range.end == next.range.start);
+        gaps.filter_map(move |gap| {
+            let range = gap[0].range.union(gap[gap.len() - 1].range);
+            let task = TimeRange::new(std::mem::replace(&mut since, range.end), range.start);
+            let gap_ns = if range.duration() < TINY_NS { range.duration() } else { 0 };
+            (task.duration() < TINY_NS && !task.is_empty() && gap.iter().all(is_fetching)).then_some((task, gap_ns))
+        })
+    };
+    let gaps = |&lane: &LaneId| (lane, total(of_lane(lane).map(|(_, gap_ns)| gap_ns)));
+    let by_lane: Vec<_> = lanes.par_iter().map(gaps).collect();
+    let cost_ns = total(by_lane.iter().map(|&(_, ns)| ns));
+    let (lane, _) = largest(by_lane).filter(|&(lane, _)| study.is_notable(study.per_lane(cost_ns, lane)))?;
+
+    let tasks: Vec<_> = lanes.iter().flat_map(|&lane| of_lane(lane).map(move |(task, _)| (lane, task))).collect();
+    let (count, routines) = (tasks.len() as u64, study.spent_in(&tasks));
+    let detail = Detail::TinyTasks { count, mean_ns: total(routines.iter().map(|&(_, ns)| ns)) / count as Nanos };
+    let evidence = Evidence { range: None, lanes: lane_set(lanes), routine: Some(routines.first()?.0) };
+    (count >= MANY).then(|| Finding::new(detail, cost_ns, study.per_lane(cost_ns, lane), evidence).on(lane))
 }
 
 /// The cost is the time in the calls that send and receive them, without the waits for the other side.
@@ -68,8 +81,8 @@ pub fn messages(study: &Study, waits: &[Wait]) -> Option<Finding> {
     calls.dedup_by_key(|(lane, call)| (*lane, call.range.start));
     let handling = calls.iter().map(|&(lane, call)| {
         let wait = waits.binary_search_by_key(&(lane, call.range.start), |wait| (wait.lane, wait.range.start));
-        let waited = wait.ok().map(|index| waits[index]).filter(|wait| wait.reason != Reason::NoWork);
-        (call.routine, call.range.duration() - waited.map_or(0, |wait| wait.range.duration()))
+
+        (call.routine, call.range.duration() - wait.map_or(0, |index| waits[index].range.duration()))
     });
     let by_routine = sums(handling.filter(|&(_, ns)| ns < MESSAGE_NS));
     let (cost_ns, count) = (total(by_routine.iter().map(|&(_, ns)| ns)), tiny.len() as u64);

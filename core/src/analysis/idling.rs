@@ -5,12 +5,14 @@ use super::scan::Pause;
 use super::serial::{Charge, Sweep, by_routine, finding, idle_ns};
 use super::study::{Study, lane_set, total};
 use super::{Detail, Finding, Idlers, bins};
-use crate::{Class, LaneId, LaneKind, Nanos, RoutineId};
+use crate::{Class, LaneId, LaneKind, LinkKind, Nanos, RoutineId};
 
 /// Lanes take turns, and are not just uneven, if they lose this many times what their imbalance comes to.
 const TAKING_TURNS: f64 = 1.5;
 /// Work with this share of its time in serial stretches is not parallel at all.
 const ALL_SERIAL: f64 = 0.8;
+/// Placing threads on their lanes at the start takes no more migrations than this.
+const MOVES_PER_LANE: usize = 4;
 
 /// Adds serial phases to the imbalances in `findings`. Returns the time that lanes stood still for `collector`.
 pub fn add(sweep: &Sweep, crews: &Crews, collector: Option<RoutineId>, findings: &mut Vec<Finding>) -> Nanos {
@@ -29,7 +31,15 @@ pub fn add(sweep: &Sweep, crews: &Crews, collector: Option<RoutineId>, findings:
         let groups = by_routine(charges.into_iter().filter(is_program)).into_values();
         let found =
             groups.filter_map(|own| finding(&own, idlers, study.scope.lanes.clone(), study.recorded(kind).len()));
-        findings.extend(found.filter(|finding| study.is_notable(finding.lost_ns)));
+        for mut serial in found {
+            // Threads of nested teams are idle during the very imbalance of the routine around them.
+            let is_same = |other: &&Finding| {
+                other.evidence.routine.is_some_and(|id| study.is_openmp(id) && Some(id) == serial.evidence.routine)
+                    && idlers == Idlers::Threads
+            };
+            serial.lost_ns -= total(findings.iter().filter(is_same).map(|other| other.lost_ns));
+            findings.extend(study.is_notable(serial.lost_ns).then_some(serial));
+        }
     }
     for_collector
 }
@@ -86,11 +96,13 @@ fn add_workers(study: &Study, crews: &Crews, charges: Vec<Charge>, findings: &mu
     for (routine, own) in by_routine(charges) {
         let is_own_phase = study.is_notable(idle_ns(&own) / lanes.len() as Nanos)
             && study.is_left_to_few(routine, lanes)
-            && !study.is_thread(routine);
+            && !study.is_thread(routine)
+            && !study.routine(routine).is_filler;
         match is_own_phase.then(|| as_finding(&own)).flatten() {
             Some(mut serial) => {
                 let same = findings.extract_if(.., |other| other.evidence.routine == Some(routine));
-                serial.lost_ns = same.map(|other| other.lost_ns).fold(serial.lost_ns, Nanos::max);
+                // The steps share their loss out among routines, so their figure is the one that counts it once.
+                serial.lost_ns = same.last().map_or(serial.lost_ns, |other| other.lost_ns);
                 findings.push(serial);
             }
             None => pooled.extend(own),
@@ -104,7 +116,10 @@ fn add_workers(study: &Study, crews: &Crews, charges: Vec<Charge>, findings: &mu
     };
     let uneven_ns = total(findings.iter().filter(|other| is_rival(other)).map(|other| other.lost_ns));
     let running_ns = total(pooled.iter().map(|charge| charge.running_ns));
-    if serial.lost_ns as f64 > uneven_ns as f64 * TAKING_TURNS
+    // Where a scheduler moves work about, which lane happened to run it means little.
+    let moves =
+        study.run.events.links.iter().filter(|link| link.kind != LinkKind::WakeUp).nth(MOVES_PER_LANE * lanes.len());
+    if serial.lost_ns as f64 > uneven_ns as f64 * if moves.is_some() { 1.0 / TAKING_TURNS } else { TAKING_TURNS }
         || running_ns as f64 > study.class_time(lanes, Class::Useful) as f64 * ALL_SERIAL
     {
         findings.retain(|other| !is_rival(other));

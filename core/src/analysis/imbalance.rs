@@ -53,7 +53,7 @@ impl Balance {
         let mut parts = sums(excess);
         let scale = (steps.loss_ns() as f64 / total(parts.iter().map(|&(_, ns)| ns)) as f64).min(1.0);
         parts.iter_mut().for_each(|(_, ns)| *ns = (*ns as f64 * scale).round() as Nanos);
-        parts.retain(|&(routine, _)| !study.is_thread(routine));
+
         let width = total(lanes.iter().map(|&lane| if is_team { 1 } else { crews.team_size(lane) }));
         Self { steps, is_team, parts, width }
     }
@@ -88,8 +88,9 @@ impl Balance {
 /// the same routine, the worst stands for all.
 pub fn findings(study: &Study, balances: &[Balance]) -> Vec<Finding> {
     let lost = |balance: &Balance, &(routine, ns): &(RoutineId, Nanos)| (routine, balance.lost_ns(study, ns));
-    let mut notable = sums(balances.iter().flat_map(|one| one.parts.iter().map(move |part| lost(one, part))));
-    let others = notable.split_off(notable.partition_point(|&(_, ns)| study.is_notable(ns)));
+    let all = sums(balances.iter().flat_map(|one| one.parts.iter().map(move |part| lost(one, part))));
+    let (notable, others): (Vec<_>, Vec<_>) =
+        all.into_iter().partition(|&(id, ns)| study.is_notable(ns) && !study.is_thread(id));
     let rest = total(others.iter().map(|&(_, ns)| ns));
 
     let of_routine = |routine: Option<RoutineId>, lost_ns| {

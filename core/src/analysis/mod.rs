@@ -4,6 +4,7 @@
 //! against those causes, so that no lost time counts for two findings.
 
 mod bins;
+mod blame;
 mod clocks;
 mod crews;
 mod critical_path;
@@ -75,9 +76,11 @@ pub fn diagnose(run: &Run, period: Period, lanes: &LaneSet) -> Diagnosis {
     let mut findings = imbalance::findings(study, &balances);
     let collector = runtime::collector(study);
     let idle_for_collector = idling::add(&Sweep { study, clocks }, crews, collector, &mut findings);
-    outliers::add(study, &mut findings);
+
     Waiting { study, crews, clocks, waits }.add(&balances, &mut findings);
-    findings.extend(grain::tasks(study).into_iter().chain(grain::messages(study, waits)));
+    outliers::add(study, &mut findings);
+    grain::add_tasks(study, &mut findings);
+    findings.extend(grain::messages(study, waits));
     findings.extend(collector.and_then(|collector| runtime::collections(study, collector, idle_for_collector)));
     match runtime::sparks(study) {
         Ok(found) => findings.extend(found),
@@ -91,7 +94,7 @@ pub fn diagnose(run: &Run, period: Period, lanes: &LaneSet) -> Diagnosis {
         hybrid: hybrid::factors(study, crews, first),
         unexplained: ranking::unexplained(study, first, &findings),
         critical_path: has_path.then(|| critical_path::walk(study, waits, clocks)).flatten(),
-        findings: ranking::ranked(findings),
+        findings: ranking::ranked(study, findings),
         efficiencies,
         left_out,
     }

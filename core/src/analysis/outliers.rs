@@ -3,15 +3,17 @@
 use std::collections::BTreeMap;
 
 use super::scan::LongCall;
-use super::study::{Study, largest, sums, total};
-use super::{Detail, Evidence, Finding, quality};
+use super::study::{Study, largest, total};
+use super::{Detail, Evidence, Finding, Idlers, quality};
 use crate::query::Row;
 use crate::{Class, LaneId, Nanos, RoutineId};
 
 /// An outlier takes this many times the usual.
-const FAR: Nanos = 5;
+const FAR: Nanos = 10;
 /// At most one call in this many is an outlier. More of them are a second kind of call.
-const RARE: i64 = 10;
+const RARE: i64 = 20;
+/// Fewer calls have no usual.
+const LEAST_CALLS: i64 = 10;
 
 /// Adds outliers, and makes each the cause of the imbalance or serial phase that it brings about.
 pub fn add(study: &Study, findings: &mut Vec<Finding>) {
@@ -28,7 +30,7 @@ pub fn add(study: &Study, findings: &mut Vec<Finding>) {
         routine.class == Class::Useful
             && !routine.is_filler
             && !study.is_thread(row.routine)
-            && row.totals.calls >= RARE
+            && row.totals.calls >= LEAST_CALLS
     };
     for row in study.profile.rows.iter().filter(|_| study.layer.info.counts_calls).filter(has_calls) {
         let found = match long_calls.remove(&row.routine) {
@@ -37,13 +39,20 @@ pub fn add(study: &Study, findings: &mut Vec<Finding>) {
         };
         let Some((mut outlier, holding_up_ns)) = found else { continue };
         let index = findings.len();
-        if let Some(effect) = findings.iter_mut().find(|other| other.evidence.routine == Some(row.routine)) {
-            let taken = effect.lost_ns.min(holding_up_ns);
-            effect.cause = (taken > effect.lost_ns / 2).then_some(index);
-            effect.lost_ns -= taken;
-            outlier.lost_ns += taken;
+        let follows = |other: &&mut Finding| match &other.detail {
+            Detail::SerialPhase { idlers, others, .. } => *idlers == Idlers::Workers && others.is_empty(),
+            _ => true,
+        };
+        let effect = findings.iter_mut().filter(follows).find(|other| other.evidence.routine == Some(row.routine));
+        let taken = effect.as_ref().map_or(0, |effect| effect.lost_ns.min(holding_up_ns));
+        outlier.lost_ns += taken;
+        if study.is_notable(outlier.lost_ns) {
+            if let Some(effect) = effect {
+                effect.cause = (taken > effect.lost_ns / 2).then_some(index);
+                effect.lost_ns -= taken;
+            }
+            findings.push(outlier);
         }
-        findings.push(outlier);
     }
 }
 
@@ -61,8 +70,8 @@ fn of_calls(study: &Study, row: &Row, mut calls: Vec<(LaneId, LongCall)>) -> Opt
     let usual_ns = usual(&calls[..count]);
     calls.truncate(count);
     let excess = |call: &LongCall| call.exclusive_ns - usual_ns;
-    let (_, on_worst_lane) = *sums(calls.iter().map(|(lane, call)| (*lane, excess(call)))).first()?;
-    if count as i64 > row.totals.calls / RARE || !study.is_notable(on_worst_lane) {
+
+    if count == 0 || count as i64 > (row.totals.calls / RARE).max(1) {
         return None;
     }
 

@@ -60,7 +60,11 @@ pub fn add(study: &Study, clocks: &Clocks, findings: &mut Vec<Finding>) {
         finding.waited().is_some_and(|waited| error(waited.calls) > finding.cost_ns / DOUBT)
     });
     add(lost_data(study), &|fault, _| matches!(fault.detail, Detail::LostData { left_out_lanes: 1.., .. }));
-    add(flushes(study), &|fault, finding| finding.cause.is_none() && fault.cost_ns > finding.lost_ns / DOUBT);
+    add(flushes(study), &|fault, finding| {
+        // Outliers are checked against flushes one by one.
+        let is_open = finding.cause.is_none() && !matches!(finding.detail, Detail::Outlier { .. });
+        is_open && fault.cost_ns > finding.lost_ns / DOUBT
+    });
     add(tiny_routines(study), &|fault, finding| {
         let Detail::TinyRoutines { routines, .. } = &fault.detail else { return false };
         finding.evidence.routine.is_none_or(|routine| routines.contains(&routine))
@@ -90,8 +94,9 @@ fn lost_data(study: &Study) -> Option<(Finding, bool)> {
 /// A flush is in a layer of its own, or among the calls, or both.
 fn flushes(study: &Study) -> Option<(Finding, bool)> {
     let layer = flush_layer(study).unwrap_or(LayerId::PRIMARY);
-    let is_flush = |routine: RoutineId| {
-        layer != LayerId::PRIMARY || is_tracer(study, routine) && study.routine(routine).name.contains("FLUSH")
+    let is_flush = |routine: RoutineId| match layer {
+        LayerId::PRIMARY => is_tracer(study, routine) && study.routine(routine).name.contains("FLUSH"),
+        _ => !study.run.layer(layer).routine(routine).is_filler,
     };
     if layer == LayerId::PRIMARY && !study.profile.rows.iter().any(|row| is_flush(row.routine)) {
         return None;

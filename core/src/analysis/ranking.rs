@@ -9,9 +9,16 @@ use crate::Class;
 /// Less unexplained loss than this is what any parallel run has.
 const MUCH_UNEXPLAINED: f64 = 0.1;
 
-/// By lost time, but never before a cause.
-pub fn ranked(findings: Vec<Finding>) -> Vec<Finding> {
-    let mut by_loss: Vec<_> = (0..findings.len()).collect();
+/// By lost time, but never before a cause. A symptom with little loss of its own stays only if it is a wait, which
+/// tells who suffers.
+pub fn ranked(study: &Study, mut findings: Vec<Finding>) -> Vec<Finding> {
+    let is_told = |one: &Finding| one.cause.is_none() || one.waited().is_some() || study.is_notable(one.lost_ns);
+    let told: Vec<_> = findings.iter().map(is_told).collect();
+    for index in 0..findings.len() {
+        findings[index].cause =
+            std::iter::successors(findings[index].cause, |&link| findings[link].cause).find(|&link| told[link]);
+    }
+    let mut by_loss: Vec<_> = (0..findings.len()).filter(|&index| told[index]).collect();
     by_loss.sort_by_key(|&index| (Reverse(findings[index].lost_ns), Reverse(findings[index].cost_ns)));
     let mut order = Vec::new();
     for index in by_loss {
@@ -42,6 +49,10 @@ pub fn unexplained(study: &Study, efficiency: &Efficiency, findings: &[Finding])
         return None;
     }
     let rows = study.recorded(efficiency.kind).iter().flat_map(|&lane| &study.sheet(lane).rows);
-    let lost = rows.filter(|row| !matches!(study.class(row.routine), Class::Useful | Class::Unknown));
+    let collector =
+        findings.iter().find(|one| matches!(one.detail, Detail::Gc { .. })).and_then(|gc| gc.evidence.routine);
+    let lost = rows.filter(|row| {
+        !matches!(study.class(row.routine), Class::Useful | Class::Unknown) && Some(row.routine) != collector
+    });
     sums(lost.map(|row| (row.routine, row.ns))).first().map(|&(routine, _)| Unexplained { share, routine })
 }

@@ -9,6 +9,8 @@ use crate::{Class, FactValue, LaneKind, Nanos, RoutineId};
 /// Every program collects. It is a finding from this share of the time, or with a pause that a person would notice.
 const MUCH_GC: f64 = 0.1;
 const LONG_PAUSE_NS: Nanos = 100_000_000;
+/// The one collection at exit is much of a very short run, and takes less than this.
+const AT_EXIT_NS: Nanos = 2_000_000;
 /// Wasted sparks do no harm while lanes are idle for less than this share.
 const MUCH_IDLE: f64 = 0.1;
 const LEAST_SPARKS: u64 = 100;
@@ -29,7 +31,8 @@ pub fn collections(study: &Study, collector: RoutineId, idle_ns: Nanos) -> Optio
     let lost_ns = study.per_lane(cost_ns.saturating_add(idle_ns), lane);
     let (share, longest_ns) = (study.share(lost_ns), longest.map_or(0, |(_, ns)| ns));
     let evidence = study.evidence(longest.map(|(range, _)| range), Some(collector));
-    (share >= MUCH_GC || longest_ns >= LONG_PAUSE_NS)
+    let is_at_exit = cost_ns < AT_EXIT_NS && study.sheet(lane).ns(collector) == longest_ns;
+    (share >= MUCH_GC && !is_at_exit || longest_ns >= LONG_PAUSE_NS)
         .then(|| Finding::new(Detail::Gc { share, longest_ns, idle_ns }, cost_ns, lost_ns, evidence))
 }
 

@@ -37,7 +37,12 @@ pub struct Steps {
 impl Steps {
     /// The whole period as one step.
     pub fn whole(study: &Study, lanes: &[LaneId], useful: impl Fn(LaneId) -> Nanos) -> Self {
-        let load = |&lane| vec![Load { range: study.range, useful_ns: useful(lane), stalled_ns: study.elapsed_ns }];
+        let load = |&lane| {
+            let times = study.sheet(lane).times;
+            let stalled_ns =
+                total([Class::Waiting, Class::Idle, Class::Overhead, Class::Startup].map(|class| times[class]));
+            vec![Load { range: study.range, useful_ns: useful(lane), stalled_ns }]
+        };
         Self::new(lanes, lanes.iter().map(load).collect())
     }
 
@@ -61,7 +66,8 @@ impl Steps {
         let mut ranges: Vec<Vec<_>> =
             cuts.iter().map(|cuts| cuts.windows(2).map(|pair| TimeRange::new(pair[0], pair[1])).collect()).collect();
         if is_team {
-            start_at_forks(study, lanes[1], &mut ranges);
+            let busiest = largest(lanes[1..].iter().map(|&lane| study.sheet(lane).times[Class::Useful]).enumerate())?;
+            start_at_forks(study, lanes, busiest.0 + 1, &mut ranges);
         }
         Some(Self::new(lanes, lanes.par_iter().zip(&ranges).map(|(&lane, own)| loads(study, lane, own)).collect()))
     }
@@ -130,11 +136,11 @@ fn cuts(study: &Study, lanes: &[LaneId], ends: &[RoutineId]) -> Option<Vec<Vec<N
     numbered.iter().map(of_lane).collect()
 }
 
-/// Leaves out what the master does before `thread` is given work. That is a serial phase, and no imbalance.
-fn start_at_forks(study: &Study, thread: LaneId, ranges: &mut [Vec<TimeRange>]) {
-    let mut idle = study.sheet(thread).scan.pauses.iter().filter(|pause| pause.class == Class::Idle).peekable();
-    for step in 0..ranges[1].len() {
-        let end = ranges[1][step].end;
+/// Leaves out what the master does before the lane at index `thread` is given work. That is a serial phase, and no imbalance.
+fn start_at_forks(study: &Study, lanes: &[LaneId], thread: usize, ranges: &mut [Vec<TimeRange>]) {
+    let mut idle = study.sheet(lanes[thread]).scan.pauses.iter().filter(|pause| pause.class == Class::Idle).peekable();
+    for step in 0..ranges[thread].len() {
+        let end = ranges[thread][step].end;
         if let Some(last) = std::iter::from_fn(|| idle.next_if(|pause| pause.range.start < end)).last() {
             ranges.iter_mut().for_each(|own| own[step].start = last.range.end.clamp(own[step].start, own[step].end));
         }

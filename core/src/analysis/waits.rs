@@ -11,6 +11,9 @@ use super::scan::Pause;
 use super::study::Study;
 use crate::{Class, LaneId, Message, Nanos, RoutineId, TimeRange};
 
+/// A send that needs no receiver can take this long, and so overlap the start of the receive by chance.
+const EAGER_SEND_NS: Nanos = 10_000;
+
 /// A call that waits for several reasons counts for the first of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reason {
@@ -28,6 +31,8 @@ pub struct Wait {
     pub reason: Reason,
     /// From the start of the pause until the peer did its part, on the waiting lane's clock.
     pub range: TimeRange,
+    /// What counts of that for a finding.
+    pub ns: Nanos,
     pub peer: LaneId,
     /// For a collective: when the peer left the one before, on its own clock.
     pub peer_since: Nanos,
@@ -49,6 +54,13 @@ pub fn find(study: &Study, crews: &Crews, meetings: &[Meeting], clocks: &Clocks)
         (wait.lane, wait.range.start, wait.reason, Reverse(wait.range.end), wait.peer)
     });
     waits.dedup_by_key(|wait| (wait.lane, wait.range.start));
+    if study.range.start <= study.run.main_phase.unwrap_or(study.run.extent).start {
+        // Processes do not start together. That is start-up, though it shows in a lane's first wait.
+        for first in waits.chunk_by_mut(|one, next| one.lane == next.lane).map(|own| &mut own[0]) {
+            let lead = finder.started_up(first.peer).saturating_sub(finder.started_up(first.lane));
+            first.ns -= lead.clamp(0, first.ns);
+        }
+    }
     waits
 }
 
@@ -59,7 +71,16 @@ pub fn of_lane(waits: &[Wait], lane: LaneId) -> std::ops::Range<usize> {
 
 fn wait(lane: LaneId, pause: &Pause, reason: Reason, peer: LaneId, until: Nanos) -> Option<Wait> {
     let range = TimeRange::new(pause.range.start, until.min(pause.range.end));
-    (!range.is_empty()).then_some(Wait { lane, routine: pause.routine, reason, range, peer, peer_since: Nanos::MAX })
+    let ns = if reason == Reason::NoWork { 0 } else { range.duration() };
+    (!range.is_empty()).then_some(Wait {
+        lane,
+        routine: pause.routine,
+        reason,
+        range,
+        ns,
+        peer,
+        peer_since: Nanos::MAX,
+    })
 }
 
 struct Finder<'a> {
@@ -68,6 +89,20 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
+    /// On the common clock. A lane whose clock is ahead seems idle at first, for up to as much.
+    fn started_up(&self, lane: LaneId) -> Nanos {
+        let mut time = self.study.range.start;
+        for pause in &self.study.sheet(lane).scan.pauses {
+            time = match pause.class {
+                _ if pause.range.start != time => break,
+                Class::Startup => pause.range.end,
+                Class::Idle => pause.range.end.min(self.clocks.own(lane, self.study.range.start)).max(time),
+                _ => break,
+            };
+        }
+        self.clocks.common(lane, time)
+    }
+
     fn in_message(&self, &Message { from, to, sent, received, .. }: &Message) -> Option<Wait> {
         let receiver = &self.study.sheet(to).scan;
         let Some(receive) = receiver.wait_until(received) else {
@@ -79,8 +114,8 @@ impl Finder<'_> {
         late_sender.or_else(|| {
             // A send that is over before its receive begins did not wait for it.
             let posted = self.clocks.convert(receive.range.start, to, from);
-            let send = self.study.sheet(from).scan.wait_from(sent).filter(|send| posted <= send.range.end)?;
-            wait(from, send, Reason::LateReceiver, to, posted)
+            let send = self.study.sheet(from).scan.wait_from(sent).filter(|send| posted < send.range.end)?;
+            wait(from, send, Reason::LateReceiver, to, posted).filter(|wait| wait.ns >= EAGER_SEND_NS)
         })
     }
 

@@ -6,7 +6,7 @@ use crate::plant::{MS, Plant};
 
 fn working(useful_ms: &[Nanos], elapsed_ms: Nanos) -> Plant {
     let mut plant = Plant::new(useful_ms.len());
-    useful_ms.iter().enumerate().for_each(|(lane, ms)| plant.call(lane, "solve", ms * MS));
+    plant.work("solve", useful_ms);
     plant.run.cover(TimeRange::new(0, elapsed_ms * MS));
     plant
 }

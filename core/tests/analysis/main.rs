@@ -2,3 +2,8 @@
 
 mod efficiency;
 mod plant;
+mod properties;
+mod quality;
+mod runtime;
+mod waits;
+mod work;

@@ -61,8 +61,13 @@ pub fn verdict(run: &Run, diagnosis: &Diagnosis) -> Option<String> {
         return is_healthy.then(|| "Nothing stands out.".into());
     };
     let (share, routine) = (units::percent(share), routine_name(run, routine));
-    let opening = if diagnosis.findings.is_empty() { "No cause stands out, yet" } else { "A further" };
-    Some(format!("{opening} {share} of the time is not useful work. The largest row outside useful work is {routine}."))
+    let opening = if diagnosis.findings.is_empty() {
+        "Nothing stands out as a cause, yet"
+    } else {
+        "No finding says why a further"
+    };
+    let kind = diagnosis.efficiencies.first()?.kind.name();
+    Some(format!("{opening} {share} of the {kind} time is not useful work. The largest such row is {routine}."))
 }
 
 /// What was left out, and why.

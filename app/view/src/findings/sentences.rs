@@ -9,13 +9,17 @@ use crate::units::{bytes, count, counted, duration, percent};
 
 pub fn sentence(run: &Run, finding: &Finding) -> String {
     let cost = duration(finding.cost_ns);
-    let lane = finding.lane.map_or_else(|| "one lane or another".into(), |lane| names::lane(run, lane));
+    let lane = finding.lane.map(|lane| names::lane(run, lane)).unwrap_or_default();
     let routine = finding.evidence.routine.map_or_else(|| "useful work".into(), |id| routine_name(run, id));
     match finding.detail {
         Detail::Imbalance { most_ns, mean_ns, moving_steps: None } => {
             let (most, mean) = (duration(most_ns), duration(mean_ns));
-            let spread = if finding.evidence.routine.is_none() { ", spread over many routines" } else { "" };
-            format!("{lane} spends {most} in {routine} and the mean lane {mean}, which costs {cost}{spread}.")
+            let costs = if finding.evidence.routine.is_some() {
+                "which costs"
+            } else {
+                "and differences spread over many routines cost"
+            };
+            format!("{lane} spends {most} in {routine} and the mean lane {mean}, {costs} {cost}.")
         }
         Detail::Imbalance { moving_steps: Some(steps), .. } => format!(
             "The lane with the most {} changes over {}, which costs {cost} that the totals hide; {lane} holds up the \
@@ -34,11 +38,12 @@ pub fn sentence(run: &Run, finding: &Finding) -> String {
             let others: Vec<_> = others.iter().map(|&id| routine_name(run, id)).collect();
             let others = if others.is_empty() { String::new() } else { format!(" (also {})", others.join(", ")) };
             let idlers = match idlers {
-                Idlers::Workers => "most lanes do nothing useful",
+                Idlers::Workers => "Most lanes do nothing useful",
                 Idlers::Threads => "OpenMP threads are idle",
-                Idlers::Accelerators => "all accelerators are idle",
+                Idlers::Accelerators => "All accelerators are idle",
             };
-            format!("While {lane} is in {routine}{others} for {}, {idlers}, {cost} in all.", duration(duration_ns))
+            let runner = if finding.lane.is_some() { format!("{lane} spends") } else { "a few spend".into() };
+            format!("{idlers}, for {cost} in all, while {runner} {} in {routine}{others}.", duration(duration_ns))
         }
         Detail::Outlier { calls, longest_ns, usual_ns } => {
             let (longest, usual) = (duration(longest_ns), duration(usual_ns));
@@ -51,7 +56,7 @@ pub fn sentence(run: &Run, finding: &Finding) -> String {
             }
         }
         Detail::TinyTasks { count: tasks, mean_ns } => format!(
-            "{} tasks, most often {routine}, take {} on average, and lanes spend {cost} in short gaps between them.",
+            "{} tasks, mostly {routine}, take {} on average, and lanes spend {cost} in short gaps between them.",
             count(tasks),
             duration(mean_ns)
         ),
@@ -77,9 +82,9 @@ pub fn sentence(run: &Run, finding: &Finding) -> String {
             )
         }
         Detail::Sparks { total, converted, commonest, commonest_count } => format!(
-            "Only {} of {} sparks ran in parallel and {} {}, while lanes were idle for {cost} in all.",
-            count(converted),
+            "Of {} sparks, {} ran in parallel and {} {}, while lanes were idle for {cost} in all.",
             count(total),
+            count(converted),
             count(commonest_count),
             match commonest {
                 SparkFate::Fizzled => "fizzled, since their value was needed first",
