@@ -3,12 +3,14 @@
 mod bins;
 mod column;
 mod loose;
+mod steps;
 mod tally;
 mod track;
 
 pub use bins::{BinnedRoutine, Bins, Series, SeriesBuilder};
 pub use column::{BLOCK_LEN, Column, ColumnBuilder};
 pub use loose::{LooseSpan, LooseSpans, LooseSpansBuilder};
+pub use steps::Step;
 pub(crate) use tally::Tally;
 pub use track::Track;
 pub(crate) use track::{Chapter, ChapterRow, Code, Edge, Nesting};
