@@ -1,11 +1,65 @@
 //! The `export` command.
 
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Arguments {}
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use raceway_core::Nanos;
+use raceway_formats::export::{self, Cut, Output, WRITERS, Writer};
 
-pub fn run(_: &Arguments, _: &mut impl Write) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("export is not built yet")
+use crate::options::{self, Part};
+use crate::{open, output, progress};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  raceway-cli export program.eventlog --format chrome -o program.json
+  raceway-cli export big-run --from 12s --to 12.5s --lanes 0-63 --format otf2 -o small-run
+  raceway-cli export big-run --format parquet --shard 3/16 -o tables")]
+pub struct Arguments {
+    /// A trace, any one of its files, or its folder
+    path: PathBuf,
+    /// What to write
+    #[arg(long, value_parser = writer())]
+    format: &'static Writer,
+    /// The file to write, or a new folder
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// Only this layer or metric [default: the primary one for a trace, and all for tables]
+    #[arg(long, value_name = "NAME")]
+    layer: Option<String>,
+    /// Add one of N shares of the lanes, counted from 0, to a folder of tables
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    shard: Option<(u32, u32)>,
+    #[command(flatten)]
+    part: Part,
+    /// What a time of 1 means in a format that does not say (Paje): s, ms, us or ns
+    #[arg(long, value_name = "UNIT", value_parser = options::time_unit)]
+    time_unit: Option<Nanos>,
+}
+
+fn writer() -> impl TypedValueParser<Value = &'static Writer> {
+    let ids =
+        PossibleValuesParser::new(WRITERS.iter().map(|writer| PossibleValue::new(writer.id).help(writer.meaning)));
+    ids.try_map(|id| WRITERS.iter().find(|writer| writer.id == id).ok_or("no such format"))
+}
+
+fn shard(text: &str) -> Result<(u32, u32), &'static str> {
+    let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+    numbers.filter(|(index, count)| index < count).ok_or("expected I/N with I from 0 to N-1, such as 0/4")
+}
+
+pub fn run(arguments: &Arguments, _: &mut impl Write) -> anyhow::Result<ExitCode> {
+    let run = open::open(&arguments.path, arguments.time_unit)?;
+    let (period, lanes) = (arguments.part.period(&run)?, arguments.part.lanes(&run)?);
+    let mut layers = options::layers(&run, arguments.layer.as_deref())?;
+    if !matches!(arguments.format.output, Output::Tables(_)) {
+        layers.truncate(1);
+    }
+    let warnings = progress::shown("Writing", |progress| {
+        let cut = Cut { run: &run, layers, period, lanes, progress };
+        export::write(arguments.format, &cut, arguments.shard, &arguments.output)
+    });
+    warnings.map_err(output::failure(&arguments.output))?.iter().for_each(|warning| crate::report("warning", warning));
+    Ok(ExitCode::SUCCESS)
 }

@@ -4,10 +4,12 @@ mod compare;
 mod dump;
 mod export;
 mod findings;
+mod help;
 mod merge;
 mod open;
 mod options;
 mod output;
+mod progress;
 mod render;
 mod summary;
 mod text;
@@ -17,19 +19,31 @@ use std::io::{BufWriter, ErrorKind, Write};
 use std::num::NonZero;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use raceway_view::names::printable;
 
 use crate::options::UsageError;
 
+const EXAMPLES: &str = "Examples:
+  raceway-cli summary program.eventlog --top 10
+  raceway-cli findings scorep-run
+  raceway-cli compare before after
+  raceway-cli render before after -o both.png
+
+Exit status:
+  0  a result, which after a warning may be partial
+  1  unreadable input, output that cannot be written, or a failed validation
+  2  wrong usage
+  3  --fail-over tripped";
+
 /// Shows where the time of a parallel program went.
 #[derive(Parser)]
-#[command(name = "raceway-cli", version)]
+#[command(name = "raceway-cli", version, after_help = EXAMPLES)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
     /// Threads to load and query with [default: one per core]
-    #[arg(long, global = true, value_name = "N")]
+    #[arg(long, global = true, display_order = 100, value_name = "N")]
     threads: Option<NonZero<u16>>,
 }
 
@@ -51,6 +65,11 @@ enum Command {
     Merge(merge::Arguments),
     /// Write a run, or a cut of it, for other tools
     Export(export::Arguments),
+    /// Print a script that completes commands and options in a shell
+    Completions(help::Completions),
+    /// Print the manual page
+    #[command(after_help = "Examples:\n  raceway-cli man | man -l -")]
+    Man,
 }
 
 fn main() -> ExitCode {
@@ -79,6 +98,8 @@ fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         Command::Validate(arguments) => validate::run(&arguments, &mut out),
         Command::Merge(arguments) => merge::run(&arguments, &mut out),
         Command::Export(arguments) => export::run(&arguments, &mut out),
+        Command::Completions(arguments) => help::completions(&arguments, Arguments::command(), &mut out),
+        Command::Man => help::man(Arguments::command(), &mut out),
     }?;
     out.flush()?;
     Ok(status)

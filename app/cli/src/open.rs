@@ -1,10 +1,11 @@
 use std::path::Path;
 
 use anyhow::bail;
-use raceway_core::{Nanos, Progress, Run};
+use raceway_core::{Nanos, Run};
 use raceway_formats::FoundRun;
 
 use crate::options::UsageError;
+use crate::progress;
 
 /// The one run at `path`.
 pub fn find(path: &Path) -> anyhow::Result<FoundRun> {
@@ -25,7 +26,7 @@ pub fn open(path: &Path, time_unit: Option<Nanos>) -> anyhow::Result<Run> {
 pub fn open_all(paths: &[impl AsRef<Path>], time_unit: Option<Nanos>) -> anyhow::Result<Vec<Run>> {
     // A mistyped last path is reported before the first is loaded.
     let found: Vec<_> = paths.iter().map(|path| find(path.as_ref())).collect::<Result<_, _>>()?;
-    let load = |found| FoundRun { time_unit, ..found }.load(&Progress::default());
+    let load = |found| progress::shown("Reading", |progress| FoundRun { time_unit, ..found }.load(progress));
     let runs: Vec<_> = found.into_iter().map(load).collect::<Result<_, _>>()?;
     if time_unit.is_some() && runs.iter().all(|run| run.assumed_time_unit.is_none()) {
         let format = runs[0].format_name;

@@ -18,6 +18,10 @@ use crate::options::{self, Part, UsageError};
 use crate::output;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  raceway-cli render program.eventlog -o program.png
+  raceway-cli render before after --title Before --title After -o both.svg
+  raceway-cli render scorep-run --from 1.5s --to 1.6s --lanes 0-3 --stacks --width 600 -o detail.svg")]
 pub struct Arguments {
     /// A trace, any one of its files, or its folder. Several are stacked on one time scale
     #[arg(required = true, value_name = "PATH")]
@@ -38,7 +42,7 @@ pub struct Arguments {
     #[arg(long, value_name = "TEXT")]
     title: Vec<String>,
     /// Draw this layer or metric [default: the primary one]
-    #[arg(long, value_name = "NAME", visible_alias = "metric")]
+    #[arg(long, value_name = "NAME")]
     layer: Option<String>,
     /// Colour the lanes by class, not by routine
     #[arg(long)]

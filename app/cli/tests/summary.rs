@@ -93,7 +93,7 @@ fn exit_status_tells_bad_input_from_bad_usage() {
         (&["mpi", "--lanes", "2-4"], 2, "no lane 4"),
         (&["tau", "--to", "1ms"], 2, "only totals"),
         (&["mpi", "--time-unit", "ms"], 2, "does not apply"),
-        (&["mpi", "--metric", "cycles"], 2, "calls (Calls)"),
+        (&["mpi", "--layer", "cycles"], 2, "calls (Calls)"),
         (&["mpi", "--bins", "1ns"], 2, "over 100000 bins"),
         (&["tau", "--bins", "10"], 2, "needs a trace"),
         (&["tau", "--csv", "--mean", "--per-lane"], 2, "one table"),
@@ -215,7 +215,7 @@ fn bins_have_the_time_of_each_class_in_their_interval() {
 
 #[test]
 fn a_metric_is_chosen_by_its_name() {
-    let summary = json(&["../../parsers/registry/tests/fixtures/tau-metrics", "--metric", "Logical_Clock"]);
+    let summary = json(&["../../parsers/registry/tests/fixtures/tau-metrics", "--layer", "Logical_Clock"]);
     let routines = rows(&summary, "routines");
     assert!(!routines.is_empty() && routines.iter().all(|row| row["layer"] == "metric-logical_clock"));
 }

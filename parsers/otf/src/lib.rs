@@ -3,6 +3,8 @@
 mod clock;
 mod otf1;
 mod otf2;
+mod write;
 
 pub use otf1::Otf1;
 pub use otf2::Otf2;
+pub use write::OTF2_WRITER;

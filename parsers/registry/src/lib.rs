@@ -1,5 +1,6 @@
 //! The list of formats, and the one way from a path to a loaded run that the window and the terminal tool share.
 
+pub mod export;
 pub mod output;
 
 use std::collections::BTreeMap;

@@ -37,7 +37,7 @@ pub struct Arguments {
     #[arg(long, conflicts_with = "json")]
     csv: bool,
     /// Only the routines of this layer or metric [default: all]
-    #[arg(long, value_name = "NAME", visible_alias = "metric")]
+    #[arg(long, value_name = "NAME")]
     layer: Option<String>,
     #[command(flatten)]
     arrangement: Arrangement,

@@ -1,0 +1,58 @@
+//! From routines to regions, which have the same ids.
+
+use raceway_core::{Class, Layer, Routine};
+use raceway_parsing::classes::{MEASUREMENT, class_of};
+
+use super::chunks::{Fields, padded};
+
+const ENTER: u8 = 12;
+const LEAVE: u8 = 13;
+
+pub const MPI: u8 = 4;
+
+/// By their numbers. A routine of any other group is the user's.
+const PARADIGMS: [(&str, u8); 11] = [
+    ("OpenMP", 3),
+    ("MPI", MPI),
+    ("CUDA", 5),
+    (MEASUREMENT, 6),
+    ("Pthread", 7),
+    ("GASPI", 11),
+    ("SHMEM", 13),
+    ("OpenACC", 18),
+    ("OpenCL", 19),
+    ("HIP", 23),
+    ("Kokkos", 24),
+];
+
+/// By routine: the records that leave and enter it.
+pub struct Regions(pub Vec<[([u8; 6], u8); 2]>);
+
+impl Regions {
+    pub fn new(layer: &Layer) -> Self {
+        let records = |region: u32| {
+            [LEAVE, ENTER].map(|record| padded(&Fields::default().u8(record).number(region).into_bytes()))
+        };
+        Self((0..layer.routines.len() as u32).map(records).collect())
+    }
+}
+
+/// OTF2 has no classes. These are the role and paradigm from which a reader is most likely to tell the routine's.
+pub fn role_and_paradigm(routine: &Routine) -> [u8; 2] {
+    const FUNCTION: u8 = 1;
+    const WRAPPER: u8 = 2;
+    const CODE: u8 = 4;
+    const ARTIFICIAL: u8 = 31;
+    const THREAD_WAIT: u8 = 33;
+    const USER: u8 = 1;
+    let follows_from_name = class_of(&routine.name, &routine.group) == routine.class;
+    let (role, group) = match routine.class {
+        Class::Useful if routine.group == "OpenMP" => (CODE, &*routine.group),
+        Class::Useful | Class::Unattributed => (FUNCTION, &*routine.group),
+        Class::Waiting if !follows_from_name => (THREAD_WAIT, &*routine.group),
+        Class::Overhead if !follows_from_name => (WRAPPER, MEASUREMENT),
+        Class::Waiting | Class::Overhead | Class::Startup => (WRAPPER, &*routine.group),
+        Class::Idle | Class::Unknown => (ARTIFICIAL, &*routine.group),
+    };
+    [role, PARADIGMS.iter().find(|(name, _)| *name == group).map_or(USER, |&(_, number)| number)]
+}
