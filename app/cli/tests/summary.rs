@@ -203,14 +203,25 @@ fn bins_have_the_time_of_each_class_in_their_interval() {
     assert_eq!(bins.collect::<Vec<_>>(), [[0, 0], [2_000_000, 1_400_000], [4_000_000, 500_000]]);
     let bar = format!("70.0%  {}{}\n", "=".repeat(15), ".".repeat(35));
     assert!(summary(&[path, "--bins", "3"]).1.contains(&bar));
+}
 
-    let traced = json(&["haskell", "--bins", "777us"]);
-    for key in ["useful_ns", "overhead_ns", "idle_ns"] {
-        assert_eq!(
-            traced["utilization"][0][key],
-            rows(&traced, "bins").iter().map(|bin| bin[key].as_i64().unwrap()).sum::<i64>()
-        );
+#[test]
+fn a_bin_has_the_utilization_of_its_period() {
+    let mut unknown_ns = 0;
+    for path in [
+        "haskell",
+        "../../parsers/registry/tests/fixtures/otf2-every-record",
+        "../../parsers/registry/tests/fixtures/charm-logs",
+    ] {
+        for mut bin in rows(&json(&[path, "--bins", "7"]), "bins").iter().cloned() {
+            let [start, duration] = ["start_ns", "duration_ns"]
+                .map(|key| bin.as_object_mut().unwrap().remove(key).unwrap().as_i64().unwrap());
+            let period = json(&[path, &format!("--from={start}ns"), &format!("--to={}ns", start + duration)]);
+            assert!(rows(&period, "utilization").contains(&bin), "{path} at {start}: {bin}");
+            unknown_ns += bin["unknown_ns"].as_i64().unwrap();
+        }
     }
+    assert!(unknown_ns > 0);
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! Utilization in bins of any length, and its chart.
 
+use std::convert::Infallible;
 use std::io::Write;
 
-use raceway_core::query::{Period, Scope, profile};
-use raceway_core::{Class, ClassTimes, LaneKind, Nanos, Run, TimeRange};
+use raceway_core::query::{LaneSet, Period, Scope, profile};
+use raceway_core::{Class, ClassTimes, Grain, LaneKind, Nanos, RoutineId, Run, TimeRange};
 use raceway_view::axis::round_step;
 use raceway_view::units;
 use rayon::prelude::*;
@@ -51,15 +52,68 @@ pub fn utilization(run: &Run, scope: &Scope, size: BinSize) -> Result<Vec<Bin>, 
         return Err(UsageError(format!("--bins would make over {MOST_BINS} bins. Make them {least} or longer")));
     }
     let indexes = (range.start - origin).div_euclid(length)..(range.end - 1 - origin).div_euclid(length) + 1;
-    let bins = indexes.into_par_iter().flat_map_iter(|index| {
-        let start = origin + index * length;
-        let range = TimeRange::new(start, start + length).clipped(range);
+    let bin = |index| TimeRange::new(origin + index * length, origin + (index + 1) * length).clipped(range);
+    let ranges: Vec<_> = indexes.map(bin).collect();
+
+    let is_binned = run.layer(scope.layer).lanes.iter().any(|lane| matches!(lane.grain, Grain::Bins(_)));
+    let of_kind = |kind| {
+        let lanes: LaneSet = scope.lanes.iter().filter(|&lane| run.lane(lane).kind == kind).collect();
+        let (count, scope) = (lanes.len(), Scope { lanes, ..scope.clone() });
+        let times = if is_binned { from_bins(run, &scope, &ranges) } else { from_spans(run, &scope, &ranges) };
+        ranges.iter().zip(times).filter(move |_| count > 0).map(move |(&range, times)| Bin {
+            range,
+            kind,
+            lanes: count,
+            times,
+        })
+    };
+    Ok(run.lane_kinds().into_iter().flat_map(of_kind).collect())
+}
+
+fn from_bins(run: &Run, scope: &Scope, ranges: &[TimeRange]) -> Vec<ClassTimes> {
+    let times = |&range| {
         let kinds = profile(run, &Scope { period: Period::Range(range), ..scope.clone() }).utilization(run);
-        kinds.into_iter().map(move |(kind, lanes, times)| Bin { range, kind, lanes, times })
-    });
-    let mut bins: Vec<_> = bins.collect();
-    bins.sort_by_key(|bin| bin.kind);
-    Ok(bins)
+        kinds.first().map_or_else(ClassTimes::default, |&(.., times)| times)
+    };
+    ranges.par_iter().map(times).collect()
+}
+
+/// Goes through each lane once. A table for each range would search each lane's stack as often as there are ranges.
+fn from_spans(run: &Run, scope: &Scope, ranges: &[TimeRange]) -> Vec<ClassTimes> {
+    let (layer, whole) = (run.layer(scope.layer), scope.period.range(run));
+    let classes: Vec<_> = layer.routines.iter().map(|routine| routine.class).collect();
+    let add_lane = |times: &mut Vec<ClassTimes>, lane| {
+        let (mut now, mut bin) = (whole.start, 0);
+        let mut spend = |class, until: Nanos| {
+            while now < until {
+                bin += usize::from(now == ranges[bin].end);
+                let end = until.min(ranges[bin].end);
+                times[bin].add(class, end - std::mem::replace(&mut now, end));
+            }
+        };
+        let (gap, mut stack, mut start) = (classes[RoutineId::GAP.index()], Vec::new(), whole.start);
+        for unrecorded in run.lane(lane).unrecorded_in(whole).chain([TimeRange::at(whole.end)]) {
+            if let Some(track) = layer.track(lane) {
+                let Ok(()) = track.try_steps(TimeRange::new(start, unrecorded.start), run.extent, |step| {
+                    spend(stack.last().copied().unwrap_or(gap), step.time);
+                    if step.enters {
+                        stack.push(classes[step.routine.index()])
+                    } else {
+                        _ = stack.pop()
+                    }
+                    Ok::<_, Infallible>(())
+                });
+            }
+            spend(gap, unrecorded.start);
+            spend(Class::Unknown, unrecorded.end);
+            start = unrecorded.end;
+        }
+    };
+    let mut sums = vec![ClassTimes::default(); ranges.len()];
+    for piece in scope.lanes.fold(|| vec![ClassTimes::default(); ranges.len()], add_lane) {
+        sums.iter_mut().zip(&piece).for_each(|(sum, times)| sum.add_all(times));
+    }
+    sums
 }
 
 fn symbol(class: Class) -> &'static str {
