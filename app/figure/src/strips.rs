@@ -7,6 +7,7 @@ use raceway_core::RoutineId;
 use raceway_view::layout::RowKind;
 use raceway_view::palette::Colour;
 use raceway_view::picture::{self, PictureRequest, StripPicture};
+use rayon::prelude::*;
 
 use crate::page::{Anchor, Image, LABEL, PAPER, Page, Rect, Shape, Style, WEAK_INK, on_paper};
 use crate::panel::Subject;
@@ -68,10 +69,9 @@ impl Strips {
             buckets.holding(time.min(subject.range().end - 1).max(subject.range().start)).unwrap_or_default()
         };
         let columns: Vec<_> = (0..width).map(bucket_of).collect();
-        let mut pixels = Vec::with_capacity(width * area.height() as usize);
-        let mut mixed = vec![Colour::default(); buckets.count()];
-        for y in (0..area.height() as u32).map(f64::from) {
-            mixed.fill(Colour::default());
+        let mut pixels = vec![[0; 3]; width * area.height() as usize];
+        pixels.par_chunks_mut(width).enumerate().for_each(|(y, row)| {
+            let (y, mut mixed) = (y as f64, vec![Colour::default(); buckets.count()]);
             let first = self.pictures.partition_point(|(_, extent)| extent.end <= y);
             for (picture, extent) in self.pictures[first..].iter().take_while(|(_, extent)| extent.start < y + 1.0) {
                 let cover = (extent.end.min(y + 1.0) - extent.start.max(y)) as f32;
@@ -81,8 +81,9 @@ impl Strips {
                     *sum = sum.plus(Colour(pixel.map(f32::from)).faded(cover));
                 }
             }
-            pixels.extend(columns.iter().map(|&bucket| on_paper(mixed[bucket])));
-        }
+            let colours: Vec<_> = mixed.into_iter().map(on_paper).collect();
+            row.iter_mut().zip(&columns).for_each(|(pixel, &bucket)| *pixel = colours[bucket]);
+        });
         Image { width, pixels }
     }
 }

@@ -12,7 +12,7 @@ use crate::page::{Anchor, HEADING, LABEL, LINE_HEIGHT, NOTE, Page, RULE, Rect};
 use crate::panel::Subject;
 use crate::scale::Scale;
 
-const LEAST_BAR_WIDTH: f32 = 1.5;
+const LEAST_BAR_WIDTH: f32 = 3.0;
 const CHART_GAP: f32 = 12.0;
 
 /// The kinds of the drawn lanes.
