@@ -40,22 +40,25 @@ fn a_matrix_of_many_lanes_sums_neighbours() {
 fn a_call_waited_for_the_last_message_to_be_sent() {
     let run = run_of(3, |run| {
         let (mut layer, mut track) = (LayerBuilder::new(INFO), TrackBuilder::default());
-        let [outer, wait] = ["outer", "wait"].map(|name| layer.intern(Routine::new(name, "", Class::Useful)));
+        let [outer, wait] =
+            [Class::Useful, Class::Waiting].map(|class| layer.intern(Routine::new(class.name(), "", class)));
         track.enter(0, outer);
         track.span(TimeRange::new(100, 200), wait);
         track.leave_to(1000, 0);
         layer.set_track(LaneId(0), track.finish());
         run.add_layer(layer);
         run.events.messages.matched =
-            vec![message(1, 0, 180, 190, 0), message(2, 0, 10, 195, 0), message(0, 1, 5, 150, 0)];
+            vec![message(1, 0, 180, 200, 0), message(2, 0, 10, 195, 0), message(0, 1, 5, 150, 0)];
     });
     let track = run.layers[0].track(LaneId(0)).unwrap();
-    let senders =
-        track.stack_at(150).into_iter().map(|call| awaited_message(&run, track, LaneId(0), call).map(|m| m.from));
+    let senders = track
+        .stack_at(150)
+        .into_iter()
+        .map(|call| awaited_message(&run, &run.layers[0], LaneId(0), call).map(|m| m.from));
     assert!(senders.eq([None, Some(LaneId(1))]));
     assert_eq!(
-        [189, 190, 900].map(|time| last_message(&run, LaneId(0), time).map(|m| m.sent)),
-        [None, Some(180), Some(10)]
+        [194, 195, 900].map(|time| last_message(&run, LaneId(0), time).map(|m| m.sent)),
+        [None, Some(10), Some(180)]
     );
 }
 

@@ -3,11 +3,11 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use raceway_core::query::{Buckets, LaneSet};
-use raceway_core::{LaneId, Layer, LinkKind, Message, Nanos, Run, TimeRange};
+use raceway_core::query::{Buckets, LaneSet, Span, calls_of};
+use raceway_core::{Layer, LinkKind, Message, Run, TimeRange};
 use rayon::prelude::*;
 
-use crate::layout::Layout;
+use crate::layout::{Layout, Row};
 
 /// With more than this in view, arrows hide the calls that they join.
 const MOST_ARROWS: usize = 250;
@@ -19,6 +19,14 @@ pub struct Arrow {
     pub link: Option<LinkKind>,
     /// Of its two ends, in the layout.
     pub heights: [f64; 2],
+}
+
+impl Arrow {
+    /// From the sender's row and call to the receiver's.
+    pub fn new(message: Message, link: Option<LinkKind>, rows: [&Row; 2], calls: [Option<Span>; 2]) -> Self {
+        let heights = [0, 1].map(|end| rows[end].extent_at(calls[end].map_or(0, |call| call.depth)));
+        Self { message, link, heights: heights.map(|extent| extent.start.midpoint(extent.end)) }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -65,15 +73,8 @@ impl Arrows {
 
         let few: Vec<_> = in_view().take_any(MOST_ARROWS + 1).collect();
         if few.len() <= MOST_ARROWS {
-            let height = |lane: LaneId, row: usize, time: Nanos| {
-                let depth = layer.track(lane).map_or(0, |track| track.stack_at(time).len().saturating_sub(1));
-                let extent = layout.rows[row].extent_at(depth as u32);
-                extent.start.midpoint(extent.end)
-            };
-            let arrow = |(message, link, [from, to]): (Message, _, [usize; 2])| Arrow {
-                message,
-                link,
-                heights: [height(message.from, from, message.sent), height(message.to, to, message.received)],
+            let arrow = |(message, link, ends): (Message, _, [usize; 2])| {
+                Arrow::new(message, link, ends.map(|row| &layout.rows[row]), calls_of(layer, &message))
             };
             return Self::Few(few.into_iter().map(arrow).collect());
         }

@@ -1,6 +1,6 @@
 //! What there is to say about one message.
 
-use raceway_core::query::{Period, Scope, Span, awaited_message, last_message, profile};
+use raceway_core::query::{Period, Scope, Span, awaited_message, calls_of, last_message, profile};
 use raceway_core::{LaneId, LayerId, Message, Nanos, RoutineId, Run, TimeRange};
 
 /// A way to name a message.
@@ -26,11 +26,10 @@ impl MessageStory {
     pub fn of(run: &Run, layer: LayerId, choice: MessageChoice) -> Option<Self> {
         let message = match choice {
             MessageChoice::This(message) => message,
-            MessageChoice::AwaitedBy(lane, call) => awaited_message(run, run.layer(layer).track(lane)?, lane, call)?,
+            MessageChoice::AwaitedBy(lane, call) => awaited_message(run, run.layer(layer), lane, call)?,
             MessageChoice::Before(lane, time) => last_message(run, lane, time)?,
         };
-        let call_at = |lane, time| run.layer(layer).track(lane)?.stack_at(time).pop();
-        let calls = [call_at(message.from, message.sent), call_at(message.to, message.received)];
+        let calls = calls_of(run.layer(layer), &message);
         let waited = calls[1].map(|call| TimeRange::new(call.range.start, message.sent.min(call.range.end)));
         let late = waited.filter(|waited| !waited.is_empty()).and_then(|waited| {
             let meanwhile = profile(run, &Scope { layer, period: Period::Range(waited), lanes: message.from.into() });

@@ -30,3 +30,16 @@ impl SourceFile {
         Some(Self { lines: String::from_utf8_lossy(&std::fs::read(&path).ok()?).lines().map(line).collect(), path })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_is_found_beside_a_copied_run() {
+        let trace = Path::new(env!("CARGO_MANIFEST_DIR")).join("run/traces.otf2");
+        let found = SourceFile::find("/cluster/home/program/src/source.rs", &trace).unwrap();
+        assert!(found.lines[0].contains("Finding a source file"));
+        assert!(["src", "/dev/zero", "missing.c"].iter().all(|name| SourceFile::find(name, &trace).is_none()));
+    }
+}

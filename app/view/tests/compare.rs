@@ -173,3 +173,32 @@ fn only_what_the_runs_share_is_compared() {
     assert_eq!(shared, [SharedLayer { name: "Cache misses".into(), layers: vec![LayerId(1), LayerId(0)] }]);
     assert!(note.unwrap().contains("Time of old"));
 }
+
+#[test]
+fn a_path_is_held_against_the_same_path_of_the_baseline() {
+    let traced = |solve_ns, names: [&str; 3]| {
+        let mut layer = LayerBuilder::new(LayerInfo { id: "", name: "", meaning: "", gap: None, counts_calls: true });
+        let [main, solve, last] = names.map(|name| layer.intern(Routine::new(name, "", Class::Useful)));
+        let (mut run, mut track) = (RunBuilder::new("", "", "".into()), raceway_core::build::TrackBuilder::default());
+        track.enter(0, main);
+        track.span(TimeRange::new(0, solve_ns), solve);
+        track.span(TimeRange::new(90, 100), last);
+        layer.set_track(run.add_lane(String::new(), LaneKind::Cpu, None), track.finish());
+        run.add_layer(layer);
+        Arc::new(run.finish())
+    };
+    let runs = [traced(20, ["main", "solve @a.c:1", "old"]), traced(60, ["main", "solve @a.c:2", "new"])];
+    let comparison = compared(runs, Options::default());
+    let difference =
+        DifferenceTree::new(&comparison.matching, 1, &comparison.scopes.clone().try_into().unwrap(), Vec::new());
+    let boxes = difference.boxes[1..].iter().map(|own| (own.across.clone(), difference.values(own.node)));
+    assert!(boxes.eq([
+        (0.0..1.0, (Some(100.0), 100.0)),
+        (0.0..0.6, (Some(20.0), 60.0)),
+        (0.6..0.7, (Some(0.0), 10.0))
+    ]));
+    let lines = difference
+        .tree
+        .sheet(comparison.matching.layer(1), difference.tree.rows(&Default::default()).into_iter().map(|row| row.0));
+    assert_eq!(lines.row(1)[..2], ["main › solve @a.c:2".into(), Value::Share(0.6)]);
+}

@@ -3,12 +3,16 @@
 use std::sync::Arc;
 
 use raceway_core::build::{LayerBuilder, RunBuilder, TrackBuilder};
-use raceway_core::query::{Buckets, Scope, profile};
+use raceway_core::query::{Buckets, LaneSet, Scope, profile};
 use raceway_core::*;
+use raceway_view::arrows::{ArrowRequest, Arrows};
+use raceway_view::lane_order::LaneOrder;
 use raceway_view::layout::{Folding, Layout, RowKind};
+use raceway_view::message::{MessageChoice, MessageStory};
 use raceway_view::palette::{Palette, Shade};
 use raceway_view::picture::{PictureRequest, Strip, StripPicture, draw};
 use raceway_view::scene::{Colouring, Scene};
+use raceway_view::trail::Trail;
 use raceway_view::utilization::{Stack, lanes_by_busy_share};
 
 const WORK: RoutineId = RoutineId(2);
@@ -117,4 +121,58 @@ fn a_routine_keeps_its_colour_in_a_run_where_it_ranks_differently() {
     assert_ne!(first[WORK.index()], first[BLIP.index()]);
     assert_ne!(Palette::default().shades(&run.layers[0], &ranking), first);
     assert_eq!(palette.shades(&run.layers[0], &ranking), first);
+}
+
+fn with_messages(lanes: u32, messages: Vec<Message>) -> Run {
+    let messages = Messages { matched: messages, ..Messages::default() };
+    Run { events: Arc::new(Events { messages, ..Events::default() }), ..(*run(lanes, 1024)).clone() }
+}
+
+#[test]
+fn few_messages_are_arrows_and_many_are_counted_where_they_end() {
+    let message = |sent| Message { from: LaneId(0), to: LaneId(2), sent, received: sent + 4096, bytes: 0 };
+    let run = with_messages(4, (0..1000).map(|period| message(period * 8)).collect());
+    let layout = Layout::new(&run, &run.layers[0], &Folding { shows_stacks: Some(false), ..Folding::default() }, 400.0);
+    let arrows = |range, lanes: LaneSet| {
+        let request = ArrowRequest { buckets: Buckets::covering(range, range.duration() / 4), rows: 0..4, lanes };
+        Arrows::new(&run, &run.layers[0], &layout, &request)
+    };
+    let counts = vec![512, 488, 0, 0, 0, 0, 0, 0, 0, 512, 488, 0, 0, 0, 0, 0];
+    assert_eq!(arrows(run.extent, LaneSet::all(&run)), Arrows::Crowded { rows: 0..4, counts });
+    assert_eq!(arrows(run.extent, LaneId(1).into()), Arrows::Few(Vec::new()));
+    let Arrows::Few(few) = arrows(TimeRange::new(0, 64), LaneId(2).into()) else { panic!() };
+    let rows = few[0].heights.map(|height| layout.rows_in(&(height..height + 0.1))[0].lanes.start);
+    assert_eq!((few.len(), rows), (8, [0, 2]));
+}
+
+#[test]
+fn a_late_sender_is_named_with_what_it_was_doing() {
+    let message = Message { from: LaneId(1), to: LaneId(0), sent: 27, received: 28, bytes: 0 };
+    let run = with_messages(2, vec![message]);
+    let story = MessageStory::of(&run, LayerId::PRIMARY, MessageChoice::Before(LaneId(0), 99)).unwrap();
+    assert_eq!((story.calls[1].unwrap().range, story.late), (TimeRange::new(20, 28), Some((7, RoutineId(3)))));
+}
+
+#[test]
+fn a_trail_joins_its_places_and_merges_those_too_close_to_tell_apart() {
+    let run = run(4, 64);
+    let layout = Layout::new(&run, &run.layers[0], &Folding::default(), 400.0);
+    let places = [(0, 0, 10), (0, 12, 20), (3, 100, 400), (0, 500, 510)]
+        .map(|(lane, start, end)| (LaneId(lane), TimeRange::new(start, end)));
+    let trail = Trail { name: String::new(), places: places.into(), is_joined: true };
+    let picture = trail.draw(&layout, 4, Buckets::covering(run.extent, 4));
+    assert_eq!(picture.stretches, [(0, TimeRange::new(0, 20)), (3, places[2].1), (0, places[3].1)]);
+    assert_eq!((picture.joins, trail.longest()), (vec![[(0, 20), (3, 100)], [(3, 400), (0, 500)]], Some(2)));
+}
+
+#[test]
+fn lanes_are_hidden_and_sorted() {
+    let run = run(48, 200);
+    let scope = Scope::whole(&run, LayerId::PRIMARY);
+    let by_name = LaneOrder::Name.sorted(&run, &scope);
+    assert!(by_name.iter().copied().eq(run.lane_ids()), "rank 2 comes before rank 10");
+    let listed = LaneOrder::TimeIn(RoutineId(3)).sorted(&run, &scope);
+    let folding = Folding { hidden: (1..46).into(), listed: Some(listed.into()), ..Folding::default() };
+    let layout = Layout::new(&run, &run.layers[0], &folding, 400.0);
+    assert!(layout.rows.iter().map(|row| row.lanes.start).eq([46, 47, 0]));
 }

@@ -5,8 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::{Buckets, LaneSet, Span};
-use crate::store::Track;
-use crate::{LaneId, Message, Nanos, Run, TimeRange};
+use crate::{Class, LaneId, Layer, Message, Nanos, Run, TimeRange};
 
 /// A matrix has at most this many rows and columns. With more lanes, neighbours share one.
 const MATRIX_SIDE: usize = 64;
@@ -119,11 +118,23 @@ impl Traffic {
     }
 }
 
+/// The innermost calls in which a message was sent and received. A tracer may give either the time at which its call
+/// ends, so at the edge between two calls, the one that communicates is meant.
+pub fn calls_of(layer: &Layer, message: &Message) -> [Option<Span>; 2] {
+    // A send is sooner part of the call that begins, and a receive of the one that ends.
+    [(message.from, message.sent, [0, 1]), (message.to, message.received, [1, 0])].map(|(lane, time, leads)| {
+        let track = layer.track(lane)?;
+        let around = leads.map(|lead| track.stack_at(time - lead).pop());
+        let communicates = |call: &Span| layer.routine(call.routine).class == Class::Waiting;
+        around.into_iter().flatten().find(communicates).or(around[leads[0] as usize])
+    })
+}
+
 /// Of the messages that arrive during a call, and not in one inside it, the last to be sent: what it waited for.
-pub fn awaited_message(run: &Run, track: &Track, lane: LaneId, call: Span) -> Option<Message> {
+pub fn awaited_message(run: &Run, layer: &Layer, lane: LaneId, call: Span) -> Option<Message> {
     let messages = run.events.messages.matched.par_iter();
-    let during = messages.filter(|message| message.to == lane && call.range.contains(message.received));
-    during.filter(|message| track.stack_at(message.received).last() == Some(&call)).max_by_key(|m| m.sent).copied()
+    let during = messages.filter(|m| m.to == lane && (call.range.start..=call.range.end).contains(&m.received));
+    during.filter(|message| calls_of(layer, message)[1] == Some(call)).max_by_key(|message| message.sent).copied()
 }
 
 /// The last message to reach a lane up to `time`.

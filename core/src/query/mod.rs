@@ -22,7 +22,7 @@ pub use calls::Calls;
 pub use counters::{CounterFamily, Level};
 pub use grid::BucketTimes;
 pub use lane_profile::{LaneProfile, fold_lanes};
-pub use messages::{Flow, LaneBlocks, Traffic, awaited_message, last_message};
+pub use messages::{Flow, LaneBlocks, Traffic, awaited_message, calls_of, last_message};
 pub use profile::{LaneUsage, Profile, Row, profile};
 pub use scope::{LaneSet, Period, Scope};
 pub use spans::Span;

@@ -63,12 +63,8 @@ impl ArrowLayer {
         }
 
         let selected = focus.message.and_then(|story| {
-            let height = |lane, call: Option<raceway_core::query::Span>| {
-                let extent = placed.layout.row_of(lane)?.extent_at(call.map_or(0, |call| call.depth));
-                Some(extent.start.midpoint(extent.end))
-            };
-            let heights = [height(story.message.from, story.calls[0])?, height(story.message.to, story.calls[1])?];
-            Some(Arrow { message: story.message, link: None, heights })
+            let rows = [placed.layout.row_of(story.message.from)?, placed.layout.row_of(story.message.to)?];
+            Some(Arrow::new(story.message, None, rows, story.calls))
         });
         selected
             .into_iter()

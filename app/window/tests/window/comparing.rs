@@ -1,6 +1,6 @@
 //! Several runs at once.
 
-use eframe::egui::{Key, PointerButton, vec2};
+use eframe::egui::{Key, PointerButton, accesskit::Role, vec2};
 use egui_kittest::kittest::Queryable;
 use raceway::{Action, Example, RunAction};
 use raceway_core::TimeRange;
@@ -30,11 +30,16 @@ fn the_example_names_the_slowed_routine_and_the_baseline_can_change() {
     assert!(window.shows("mpi-slow took 13.0 ms, 15.4% longer than mpi (11.2 ms)") && window.shows("+96.5 µs"));
     assert_eq!(window.order_of(["MPI_Waitall", SLOWED]), [SLOWED, "MPI_Waitall"]);
     window.click("Baseline");
-    window.click("mpi-slow");
+    window.0.get_all_by_role_and_label(Role::Button, "mpi-slow").last().unwrap().click();
+    window.settle();
     assert!(window.shows("mpi took 11.2 ms, 13.3% less than mpi-slow") && window.shows("-96.5 µs"));
     window.click("Lanes");
     window.click("summed over lanes");
     assert!(window.shows("-386 µs"));
+
+    window.open("Flame graph");
+    window.click_at(window.place("Flame graph").left_top() + vec2(20.0, 10.0));
+    assert!(window.0.state().shown().into_iter().all(|focus| Window::routine_name(focus) == Some("main")));
 }
 
 #[test]
@@ -108,7 +113,7 @@ fn a_run_that_fails_leaves_the_others_compared_whatever_their_formats() {
     let mut window = Window::new();
     window.drop([example("mpi"), fixture("README.md"), example("tau"), example("haskell")]);
     assert!(window.0.state().shown().len() == 3 && window.shows("Found no trace in") && window.shows("tau took"));
-    for panel in ["Scaling", "Flame graph", "Metadata", "Side by side"] {
+    for panel in ["Scaling", "Metadata", "Side by side"] {
         window.open(panel);
     }
     assert!(window.shows("OTF2 trace") && window.shows("TAU profile"));

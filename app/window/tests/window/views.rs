@@ -1,6 +1,7 @@
 //! The views under the timeline, and the ways from them back to it.
 
 use eframe::egui::{Key, Modifiers, PointerButton, ThemePreference, vec2};
+use egui_kittest::kittest::Queryable;
 use raceway::{Action, RunAction};
 use raceway_core::query::{Calls, Period};
 use raceway_core::{LaneId, MarkerKind};
@@ -145,7 +146,7 @@ fn routines_and_lanes_can_be_hidden_and_lanes_sorted_and_pinned() {
     assert!(window.shows("MPI_Waitall"));
 
     let first_lane = |window: &mut Window| {
-        let names = egui_kittest::kittest::Queryable::get_all_by_label(&window.0, "Lane names").next().unwrap().rect();
+        let names = window.0.get_all_by_label("Lane names").next().unwrap().rect();
         window.click_at(names.center_top() + vec2(0.0, 10.0));
         let lane = window.focus().lanes.iter().next().unwrap().0;
         window.press(Key::Escape);
@@ -193,7 +194,7 @@ fn a_reload_keeps_the_view_and_a_failed_one_keeps_the_run() {
     .unwrap();
     let mut window = Window::with(log.clone());
     window.click("GC");
-    window.send(RunAction::Zoom(4.0, 0.0));
+    window.send(RunAction::Zoom(400.0, 0.0));
     window.send(RunAction::AddBookmark);
     let view = window.focus().viewport.range();
     std::fs::remove_file(&log).unwrap();
@@ -214,14 +215,14 @@ fn settings_last_and_unreadable_ones_start_afresh() {
     let mut window = Window::with_settings(Some(file.clone()));
     window.drop([example("haskell")]);
     window.0.ctx.set_theme(ThemePreference::Light);
-    let tabs = window.place("Findings");
-    window.drag(PointerButton::Primary, tabs.center_top() + vec2(900.0, -6.0), tabs.center_top() + vec2(900.0, -106.0));
+    let (tabs, edge) = (window.place("Findings"), window.place("Timeline").center_bottom() + vec2(0.0, 1.0));
+    window.drag(PointerButton::Primary, edge, edge - vec2(0.0, 100.0));
     let dragged = window.place("Findings").top();
     assert!(dragged < tabs.top() - 90.0);
 
     let mut window = Window::with_settings(Some(file.clone()));
     window.settle();
-    egui_kittest::kittest::Queryable::get_by_label_contains(&window.0, "haskell/pipeline.eventlog").click();
+    window.0.get_by_label_contains("haskell/pipeline.eventlog").click();
     window.settle();
     assert!(
         window.0.ctx.theme() == eframe::egui::Theme::Light && (window.place("Findings").top() - dragged).abs() <= 2.0
