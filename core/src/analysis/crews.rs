@@ -13,6 +13,8 @@ pub struct Crews {
     pub teams: Vec<Vec<LaneId>>,
     /// Sets of two or more leaders, or of accelerators, that run the same routines.
     pub jobs: Vec<Vec<LaneId>>,
+    /// By routine: how many leaders run it.
+    runners: Vec<usize>,
 }
 
 impl Crews {
@@ -43,7 +45,14 @@ impl Crews {
             |job: &Vec<LaneId>| job.windows(2).all(|pair| group(pair[0]).is_none() || group(pair[0]) != group(pair[1]));
         jobs.extend(by_job(study, study.recorded(LaneKind::Accelerator)).into_iter().filter(are_apart));
         jobs.retain(|job| job.len() > 1);
-        Self { leaders, teams, jobs }
+        let mut runners = vec![0; study.layer.routines.len()];
+        leaders.iter().flat_map(|&lane| &study.sheet(lane).rows).for_each(|row| runners[row.routine.index()] += 1);
+        Self { leaders, teams, jobs, runners }
+    }
+
+    /// Whether at most half of the leaders run a routine at all.
+    pub fn is_left_to_few(&self, routine: RoutineId) -> bool {
+        self.runners[routine.index()] * 2 <= self.leaders.len()
     }
 
     /// How many lanes stand still while `lane` waits in `routine`: outside OpenMP, a master holds up its team.

@@ -2,7 +2,7 @@
 
 use super::crews::Crews;
 use super::scan::Pause;
-use super::serial::{Charge, Sweep, by_routine, finding, idle_ns};
+use super::serial::{Charge, Stretch, Sweep, by_routine, finding, idle_ns};
 use super::study::{Study, lane_set, total};
 use super::{Detail, Finding, Idlers, bins};
 use crate::{Class, LaneId, LaneKind, LinkKind, Nanos, RoutineId};
@@ -15,9 +15,15 @@ const ALL_SERIAL: f64 = 0.8;
 const MOVES_PER_LANE: usize = 4;
 
 /// Adds serial phases to the imbalances in `findings`. Returns the time that lanes stood still for `collector`.
-pub fn add(sweep: &Sweep, crews: &Crews, collector: Option<RoutineId>, findings: &mut Vec<Finding>) -> Nanos {
+pub fn add(
+    sweep: &Sweep,
+    crews: &Crews,
+    stretches: &[Stretch],
+    collector: Option<RoutineId>,
+    findings: &mut Vec<Finding>,
+) -> Nanos {
     let study = sweep.study;
-    let mut charges = of_workers(sweep, crews, findings);
+    let mut charges = of_workers(sweep, &crews.leaders, stretches, findings);
     let for_collector = total(charges.extract_if(.., |one| Some(one.routine) == collector).map(|one| one.idle_ns));
     add_workers(study, crews, charges, findings);
 
@@ -56,24 +62,35 @@ fn is_scheduled(study: &Study, lanes: &[LaneId]) -> bool {
         || study.class_time(lanes, Class::Idle) > study.class_time(lanes, Class::Waiting)
 }
 
-fn of_workers(sweep: &Sweep, crews: &Crews, imbalances: &[Finding]) -> Vec<Charge> {
+fn stands_still(study: &Study, pause: &Pause) -> bool {
+    pause.is_stall() && !study.is_openmp(pause.routine)
+}
+
+/// The stretches in which fewer than half of the leaders work, or one of two. None if no finding can come of them.
+pub fn serial_stretches(sweep: &Sweep, crews: &Crews) -> Vec<Stretch> {
     let (study, lanes) = (sweep.study, &crews.leaders);
-    if lanes.len() < 2 {
-        return Vec::new();
-    }
-    if !study.has_spans {
-        return bins::charges(study, lanes).unwrap_or_else(|| from_totals(study, lanes, imbalances));
-    }
-    let could_count =
-        |routine, ns| study.is_notable(ns) && is_work(study, routine) && study.is_left_to_few(routine, lanes);
+    let could_count = |routine, ns| study.is_notable(ns) && is_work(study, routine) && crews.is_left_to_few(routine);
     let has_candidate = study.profile.rows.iter().any(|row| could_count(row.routine, row.totals.exclusive));
-    if !has_candidate && !is_scheduled(study, lanes) {
+    if lanes.len() < 2 || !has_candidate && !is_scheduled(study, lanes) {
         return Vec::new();
     }
-    let stands_still = |pause: &Pause| pause.is_stall() && !study.is_openmp(pause.routine);
     let few = ((lanes.len() - 1) / 2).max(1);
     let runners = |stalled| Some(lanes.len() - stalled).filter(|runners| (1..=few).contains(runners));
-    let mut charges = sweep.charges(lanes, stands_still, &sweep.stretches(lanes, stands_still, runners));
+    sweep.stretches(lanes, |pause| stands_still(study, pause), runners)
+}
+
+/// Where messages drive the work, no call ends a step. The last stragglers of each do, by ending a serial stretch.
+pub fn step_ends(study: &Study, crews: &Crews, stretches: &[Stretch]) -> Vec<Nanos> {
+    let is_driven = study.run.events.messages.sends > 0 && is_scheduled(study, &crews.leaders);
+    stretches.iter().filter(|_| is_driven).map(|stretch| stretch.range.end).collect()
+}
+
+fn of_workers(sweep: &Sweep, lanes: &[LaneId], stretches: &[Stretch], imbalances: &[Finding]) -> Vec<Charge> {
+    let study = sweep.study;
+    if !study.has_spans && lanes.len() > 1 {
+        return bins::charges(study, lanes).unwrap_or_else(|| from_totals(study, lanes, imbalances));
+    }
+    let mut charges = sweep.charges(lanes, |pause| stands_still(study, pause), stretches);
     charges.retain(|charge| is_work(study, charge.routine));
     charges
 }
@@ -95,7 +112,7 @@ fn add_workers(study: &Study, crews: &Crews, charges: Vec<Charge>, findings: &mu
     let mut pooled = Vec::new();
     for (routine, own) in by_routine(charges) {
         let is_own_phase = study.is_notable(idle_ns(&own) / lanes.len() as Nanos)
-            && study.is_left_to_few(routine, lanes)
+            && crews.is_left_to_few(routine)
             && !study.is_thread(routine)
             && !study.routine(routine).is_filler;
         match is_own_phase.then(|| as_finding(&own)).flatten() {
@@ -154,5 +171,5 @@ fn of_team(sweep: &Sweep, team: &[LaneId]) -> Vec<Charge> {
 fn of_accelerators(sweep: &Sweep, hosts: &[LaneId]) -> Vec<Charge> {
     let devices = sweep.study.recorded(LaneKind::Accelerator);
     let stretches = sweep.stretches(devices, Pause::is_stall, |idle| (idle == devices.len()).then_some(hosts.len()));
-    if stretches.is_empty() { Vec::new() } else { sweep.charges(hosts, Pause::is_stall, &stretches) }
+    sweep.charges(hosts, Pause::is_stall, &stretches)
 }

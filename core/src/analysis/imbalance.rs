@@ -21,13 +21,14 @@ pub struct Balance {
     width: Nanos,
 }
 
-pub fn balances(study: &Study, crews: &Crews) -> Vec<Balance> {
+/// `step_ends` serve for leaders whose steps no call marks.
+pub fn balances(study: &Study, crews: &Crews, step_ends: &[Nanos]) -> Vec<Balance> {
     let (jobs, teams) = (crews.jobs.iter().map(|job| (job, false)), crews.teams.iter().map(|team| (team, true)));
-    jobs.chain(teams).map(|(lanes, is_team)| Balance::of(study, crews, lanes, is_team)).collect()
+    jobs.chain(teams).map(|(lanes, is_team)| Balance::of(study, crews, lanes, is_team, step_ends)).collect()
 }
 
 impl Balance {
-    fn of(study: &Study, crews: &Crews, lanes: &[LaneId], is_team: bool) -> Self {
+    fn of(study: &Study, crews: &Crews, lanes: &[LaneId], is_team: bool, step_ends: &[Nanos]) -> Self {
         // What only a master runs is a serial phase.
         let counts = |routine| {
             study.class(routine) == Class::Useful
@@ -36,6 +37,7 @@ impl Balance {
         let rows = |lane| study.sheet(lane).rows.iter().filter(|row| counts(row.routine)).map(|r| (r.routine, r.ns));
         let whole = Steps::whole(study, lanes, |lane| total(rows(lane).map(|(_, ns)| ns)));
         let stepwise = Steps::find(study, lanes, is_team)
+            .or_else(|| (lanes == crews.leaders).then(|| Steps::ending_at(study, lanes, step_ends))?)
             .filter(|steps| is_team || steps.loss_ns() as f64 * MOVING >= whole.loss_ns() as f64);
         let slowest_work = match &stepwise {
             Some(steps) => {

@@ -72,10 +72,12 @@ pub fn diagnose(run: &Run, period: Period, lanes: &LaneSet) -> Diagnosis {
     let has_traffic = !meetings.is_empty() || !run.events.messages.matched.is_empty();
     let mut left_out = left_out(study, has_traffic);
 
-    let balances = imbalance::balances(study, crews);
+    let sweep = &Sweep { study, clocks };
+    let stretches = &idling::serial_stretches(sweep, crews);
+    let balances = imbalance::balances(study, crews, &idling::step_ends(study, crews, stretches));
     let mut findings = imbalance::findings(study, &balances);
     let collector = runtime::collector(study);
-    let idle_for_collector = idling::add(&Sweep { study, clocks }, crews, collector, &mut findings);
+    let idle_for_collector = idling::add(sweep, crews, stretches, collector, &mut findings);
 
     Waiting { study, crews, clocks, waits }.add(&balances, &mut findings);
     outliers::add(study, &mut findings);

@@ -110,7 +110,7 @@ impl Sweep<'_> {
             }
             charges.into_values().map(|(charge, idle)| Charge { idle_ns: idle.round() as Nanos, ..charge })
         };
-        let mut charges: Vec<_> = lanes.par_iter().flat_map_iter(of_lane).collect();
+        let mut charges: Vec<_> = lanes.par_iter().filter(|_| !stretches.is_empty()).flat_map_iter(of_lane).collect();
         charges.sort_unstable_by_key(|charge| (charge.lane, charge.routine));
         charges
     }

@@ -5,6 +5,7 @@
 
 use rayon::prelude::*;
 
+use super::scan::Pause;
 use super::study::{Study, largest, sums, total};
 use crate::query::{Period, Scope, fold_lanes};
 use crate::{Class, LaneId, LayerId, Nanos, RoutineId, TimeRange};
@@ -63,13 +64,21 @@ impl Steps {
         ends.first()?;
         let cuts = cuts(study, lanes, &ends).or_else(|| cuts(study, lanes, &ends[..1]))?;
 
-        let mut ranges: Vec<Vec<_>> =
-            cuts.iter().map(|cuts| cuts.windows(2).map(|pair| TimeRange::new(pair[0], pair[1])).collect()).collect();
+        let mut ranges: Vec<_> = cuts.iter().map(|cuts| between(cuts)).collect();
         if is_team {
             let busiest = largest(lanes[1..].iter().map(|&lane| study.sheet(lane).times[Class::Useful]).enumerate())?;
             start_at_forks(study, lanes, busiest.0 + 1, &mut ranges);
         }
         Some(Self::new(lanes, lanes.par_iter().zip(&ranges).map(|(&lane, own)| loads(study, lane, own)).collect()))
+    }
+
+    /// Steps that end at the same moments for all lanes.
+    pub fn ending_at(study: &Study, lanes: &[LaneId], ends: &[Nanos]) -> Option<Self> {
+        // Far more steps than a lane has pauses are not steps of the program, and would fill the memory.
+        let pauses: usize = lanes.iter().map(|&lane| study.sheet(lane).scan.pauses.len()).sum();
+        let ranges = between(&[&[study.range.start], ends, &[study.range.end]].concat());
+        (!ends.is_empty() && ends.len() / 2 <= pauses / lanes.len())
+            .then(|| Self::new(lanes, lanes.par_iter().map(|&lane| loads(study, lane, &ranges)).collect()))
     }
 
     fn new(lanes: &[LaneId], loads: Vec<Vec<Load>>) -> Self {
@@ -91,6 +100,10 @@ impl Steps {
     pub fn slowest_load(&self, step: usize) -> Load {
         self.loads[self.steps[step].slowest][step]
     }
+}
+
+fn between(cuts: &[Nanos]) -> Vec<TimeRange> {
+    cuts.windows(2).map(|pair| TimeRange::new(pair[0], pair[1])).collect()
 }
 
 /// By lane, then by routine: the calls that began before `time`.
@@ -124,7 +137,7 @@ fn cuts(study: &Study, lanes: &[LaneId], ends: &[RoutineId]) -> Option<Vec<Vec<N
     }
 
     let mut order = vec![None; (end - first) as usize];
-    let of_lane = |(own_first, own): &(i64, Vec<&super::scan::Pause>)| {
+    let of_lane = |(own_first, own): &(i64, Vec<&Pause>)| {
         let skipped = (own_first - first) as usize;
         let mut cuts = vec![study.range.start; skipped + 1];
         for (pause, routine) in own.iter().zip(&mut order[skipped..]) {

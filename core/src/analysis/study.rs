@@ -112,11 +112,6 @@ impl<'a> Study<'a> {
         total(lanes.iter().map(|&lane| self.sheet(lane).times[class]))
     }
 
-    /// Whether at most half of `lanes` run a routine at all.
-    pub fn is_left_to_few(&self, routine: RoutineId, lanes: &[LaneId]) -> bool {
-        lanes.iter().filter(|&&lane| self.sheet(lane).of(routine).is_some()).count() * 2 <= lanes.len()
-    }
-
     pub fn is_notable(&self, ns: Nanos) -> bool {
         ns > 0 && self.share(ns) >= NOTABLE
     }
@@ -182,10 +177,10 @@ pub fn largest<T>(items: impl IntoIterator<Item = (T, Nanos)>) -> Option<(T, Nan
 /// The sum for each key, the largest first.
 pub fn sums<K: Copy + Ord + std::hash::Hash>(items: impl IntoIterator<Item = (K, Nanos)>) -> Vec<(K, Nanos)> {
     let mut by_key = FxHashMap::<K, Nanos>::default();
-    for (key, ns) in items {
+    items.into_iter().for_each(|(key, ns)| {
         let sum = by_key.entry(key).or_default();
         *sum = sum.saturating_add(ns);
-    }
+    });
     let mut sums: Vec<_> = by_key.into_iter().collect();
     sums.sort_unstable_by_key(|&(key, ns)| (Reverse(ns), key));
     sums

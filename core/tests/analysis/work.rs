@@ -48,6 +48,18 @@ fn imbalance_that_moves_is_found_although_the_totals_are_even() {
 }
 
 #[test]
+fn stragglers_mark_the_steps_of_a_program_that_only_falls_idle() {
+    let mut plant = Plant::new(4);
+    plant.run.events.messages.sends = 48;
+    for step in 0..12 {
+        (0..4).for_each(|lane| plant.call(lane, "solve", if lane == step % 4 { 30 * MS } else { 10 * MS }));
+        plant.join(0..4);
+        plant.now.iter_mut().for_each(|now| *now += 20 * US);
+    }
+    assert_eq!(plant.diagnose().lines(), ["imbalance in solve on 0 costs 180 loses 180"]);
+}
+
+#[test]
 fn routines_that_make_up_for_each_other_are_no_imbalance() {
     let uneven = |plant: &mut Plant, is_parted| {
         plant.work("inner", &[30, 10, 30, 10]);

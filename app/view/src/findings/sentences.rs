@@ -56,7 +56,7 @@ pub fn sentence(run: &Run, finding: &Finding) -> String {
             }
         }
         Detail::TinyTasks { count: tasks, mean_ns } => format!(
-            "{} tasks, mostly {routine}, take {} on average, and lanes spend {cost} in short gaps between them.",
+            "{} tasks such as {routine} take {} on average, and lanes spend {cost} in short gaps between them.",
             count(tasks),
             duration(mean_ns)
         ),
