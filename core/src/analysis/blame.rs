@@ -21,7 +21,10 @@ impl Waiting<'_> {
         let mut budgets: Vec<_> = findings.iter().map(|cause| cause.lost_ns).collect();
         let mut groups = self.groups();
         groups.sort_by_key(|(wait, _)| {
-            (is_collective(wait), !findings.iter().any(|cause| is_in_routine_of(wait, cause)))
+            (
+                is_collective(wait),
+                !findings.iter().any(|cause| self.can_cause(cause, wait) && is_in_routine_of(wait, cause)),
+            )
         });
         for (mut wait, group) in groups {
             let lost = |ns: &[Nanos]| self.lost_ns(group.iter().map(|&index| (index, ns[index])));
@@ -44,6 +47,11 @@ impl Waiting<'_> {
         settle(self.study, findings, &budgets);
     }
 
+    fn can_cause(&self, cause: &Finding, wait: &Finding) -> bool {
+        (is_serial(cause) || matches!(cause.detail, Detail::Imbalance { .. }))
+            && self.study.kind_of(cause) == self.study.kind_of(wait)
+    }
+
     /// How much of a wait each of `causes` accounts for. `uneven_ns` of it is known to come from uneven work.
     fn claim(
         &self,
@@ -52,12 +60,8 @@ impl Waiting<'_> {
         causes: &[Finding],
         budgets: &mut [Nanos],
     ) -> Vec<(usize, Nanos)> {
-        let can_cause = |cause: &Finding| {
-            matches!(cause.detail, Detail::Imbalance { .. } | Detail::SerialPhase { idlers: Idlers::Workers, .. })
-                && self.study.kind_of(cause) == self.study.kind_of(wait)
-        };
         let peer = wait.waited().map(|waited| waited.peer);
-        let mut order: Vec<_> = causes.iter().enumerate().filter(|(_, cause)| can_cause(cause)).collect();
+        let mut order: Vec<_> = causes.iter().enumerate().filter(|(_, cause)| self.can_cause(cause, wait)).collect();
         order.sort_by_key(|&(_, cause)| {
             Reverse((is_in_routine_of(wait, cause), !is_serial(cause), cause.lane == peer, cause.lost_ns))
         });
@@ -154,22 +158,24 @@ impl Waiting<'_> {
 /// Takes out what must be counted twice. A serial phase has all lanes that stand still, also those that wait for some
 /// third lane. And the findings cannot lose more than the lanes did.
 fn settle(study: &Study, findings: &mut [Finding], budgets: &[Nanos]) {
-    let unclaimed = findings.iter().zip(budgets).filter(|(cause, _)| is_serial(cause)).map(|(_, &ns)| ns);
-    let unclaimed_ns = total(unclaimed);
+    let unclaimed = budgets.iter().copied().enumerate().filter(|&(index, _)| is_serial(&findings[index]));
+    let (serial, unclaimed_ns) =
+        (largest(unclaimed.clone()).map(|(index, _)| index), total(unclaimed.map(|(_, ns)| ns)));
     let mut own: Vec<_> = findings.iter_mut().filter(|one| study.kind_of(one) == LaneKind::Cpu).collect();
     own.sort_by_key(|one| (one.waited().is_none(), is_serial(one), Reverse(one.lost_ns)));
     let waits = own.partition_point(|one| one.waited().is_some());
-    take_off(&mut own[..waits], unclaimed_ns);
+    take_off(&mut own[..waits], unclaimed_ns, serial);
 
     let cpus = study.recorded(LaneKind::Cpu);
     let lost_ns = study.elapsed_ns - study.class_time(cpus, Class::Useful) / cpus.len().max(1) as Nanos;
     let excess_ns = total(own.iter().map(|one| one.lost_ns)).saturating_sub(lost_ns.max(0));
-    take_off(&mut own, excess_ns.max(0));
+    take_off(&mut own, excess_ns.max(0), None);
 }
 
-fn take_off(findings: &mut [&mut Finding], mut ns: Nanos) {
+fn take_off(findings: &mut [&mut Finding], mut ns: Nanos, cause: Option<usize>) {
     for finding in findings {
         let taken = finding.lost_ns.min(ns);
+        finding.cause = finding.cause.or(cause.filter(|_| taken > finding.lost_ns / 2));
         (finding.lost_ns, ns) = (finding.lost_ns - taken, ns - taken);
     }
 }

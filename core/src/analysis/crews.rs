@@ -35,9 +35,12 @@ impl Crews {
         }
 
         let mut jobs = by_job(study, &leaders);
-        if let Some(main) = jobs.iter().max_by_key(|job| study.class_time(job, Class::Useful)) {
+        if let Some(main) = jobs.iter_mut().max_by_key(|job| study.class_time(job, Class::Useful)) {
             let is_spare = |lane| study.sheet(lane).times[Class::Useful] == 0;
             leaders.retain(|&lane| is_first(lane) || is_spare(lane) || main.binary_search(&lane).is_ok());
+            // A worker that was given nothing at all is the plainest imbalance. A silent thread may be a helper.
+            main.extend(leaders.iter().filter(|&&lane| is_first(lane) && is_spare(lane)));
+            main.sort_unstable();
         }
         jobs.retain(|job| job.iter().any(|lane| leaders.binary_search(lane).is_ok()));
         // Streams of one process share its device, so it does not matter which of them gets the work.
@@ -77,7 +80,7 @@ fn by_job(study: &Study, lanes: &[LaneId]) -> Vec<Vec<LaneId>> {
             let mut own = study.sheet(*lane).rows.iter().map(|row| row.routine).peekable();
             let shared = study.useful_rows(typical).filter(|row| {
                 while own.next_if(|&routine| routine < row.routine).is_some() {}
-                own.peek() == Some(&row.routine)
+                own.peek() == Some(&row.routine) || study.is_thread(row.routine)
             });
             *lane == typical || total(shared.map(|row| row.ns)) >= useful(&typical) / 2
         };

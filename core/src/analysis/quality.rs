@@ -74,7 +74,10 @@ pub fn add(study: &Study, clocks: &Clocks, findings: &mut Vec<Finding>) {
 fn skew(study: &Study, clocks: &Clocks) -> Option<(Finding, bool)> {
     let cost_ns = Some(clocks.corrected_ns().max(clocks.remaining_ns)).filter(|&ns| ns > 0)?;
     let detail = Detail::ClockSkew { remaining_ns: clocks.remaining_ns };
-    Some((Finding::new(detail, cost_ns, 0, study.evidence(None, None)), study.is_notable(cost_ns)))
+    Some((
+        Finding::new(detail, cost_ns, 0, study.evidence(None, None)),
+        study.is_notable(cost_ns) && study.scope.lanes.len() > 1,
+    ))
 }
 
 fn lost_data(study: &Study) -> Option<(Finding, bool)> {

@@ -13,6 +13,8 @@ use crate::{Class, LaneId, LayerId, Nanos, RoutineId, TimeRange};
 /// A routine ends steps only if it has this part of the lanes' waiting. Calls that hold nobody up would part the work
 /// from the wait that it causes.
 const LEAST_WAITING: f64 = 0.05;
+/// A lane takes part in a step if it has one part in this many of the slowest lane's work.
+const LEAST_PART: Nanos = 10;
 
 #[derive(Clone, Copy)]
 pub struct Load {
@@ -77,8 +79,17 @@ impl Steps {
         // Far more steps than a lane has pauses are not steps of the program, and would fill the memory.
         let pauses: usize = lanes.iter().map(|&lane| study.sheet(lane).scan.pauses.len()).sum();
         let ranges = between(&[&[study.range.start], ends, &[study.range.end]].concat());
-        (!ends.is_empty() && ends.len() / 2 <= pauses / lanes.len())
-            .then(|| Self::new(lanes, lanes.par_iter().map(|&lane| loads(study, lane, &ranges)).collect()))
+        if ends.is_empty() || ends.len() / 2 > pauses / lanes.len() {
+            return None;
+        }
+        let found = Self::new(lanes, lanes.par_iter().map(|&lane| loads(study, lane, &ranges)).collect());
+        // Lanes that take turns make serial stretches too, but in a step most of them have work.
+        let is_shared = |&step: &usize| {
+            let least_ns = found.slowest_load(step).useful_ns / LEAST_PART;
+            found.loads.iter().filter(|own| own[step].useful_ns > least_ns).count() * 2 > lanes.len()
+        };
+        let shared_ns = total((0..ranges.len()).filter(is_shared).map(|step| found.steps[step].loss_ns));
+        (shared_ns > found.loss_ns() / 4 * 3).then_some(found)
     }
 
     fn new(lanes: &[LaneId], loads: Vec<Vec<Load>>) -> Self {

@@ -9,7 +9,7 @@ use super::waits::{Reason, Wait};
 use super::{Detail, Evidence, Finding, Waited};
 use crate::{Nanos, TimeRange};
 
-/// If more lanes than this wait much in one routine, the worst stands for all.
+/// If more lanes than this wait much for senders in one routine, the worst stands for all.
 const LISTED_LANES: usize = 3;
 
 pub struct Waiting<'a> {
@@ -48,7 +48,8 @@ impl Waiting<'_> {
             let by_lane = same.chunk_by(|&one, &next| self.waits[one].lane == self.waits[next].lane);
             let by_lane = by_lane.map(|own| (own, total(self.lengths(own).map(|(_, ns)| ns))));
             let notable: Vec<_> = by_lane.filter(|&(_, ns)| self.study.is_notable(ns)).collect();
-            match largest(notable.iter().copied()).filter(|_| notable.len() > LISTED_LANES) {
+            let listed = if self.waits[same[0]].reason == Reason::LateSender { LISTED_LANES } else { 1 };
+            match largest(notable.iter().copied()).filter(|_| notable.len() > listed) {
                 Some((worst, _)) => groups.push((self.finding(worst, same, notable.len() - 1), same.to_vec())),
                 None => groups.extend(notable.iter().map(|&(own, _)| (self.finding(own, own, 0), own.to_vec()))),
             }

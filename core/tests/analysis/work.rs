@@ -77,6 +77,13 @@ fn routines_that_make_up_for_each_other_are_no_imbalance() {
 }
 
 #[test]
+fn workers_with_nothing_to_do_count() {
+    let mut plant = Plant::new(4);
+    plant.work("solve", &[80, 80]);
+    assert_eq!(plant.diagnose().lines(), ["imbalance in solve on 0 costs 40 loses 40"]);
+}
+
+#[test]
 fn helper_threads_and_streams_are_not_held_against_workers() {
     let mut plant = Plant::new(0);
     for first in [0, 5] {

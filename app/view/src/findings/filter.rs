@@ -33,8 +33,9 @@ impl FilterFormat {
 pub fn filter_file(run: &Run, finding: &Finding, format: FilterFormat) -> Option<String> {
     let Detail::TinyRoutines { routines, .. } = &finding.detail else { return None };
     let names = routines.iter().map(|&id| run.layer(LayerId::PRIMARY).routine(id).name.as_str());
-    // TAU adds a routine's place to its name, and matches without it.
-    let names = names.map(|name| name.split_once(" [{").map_or(name, |(bare, _)| bare).trim());
+    // TAU adds notes to a name, and matches without them.
+    let names =
+        names.map(|name| name.split_once(" [{").map_or(name, |(bare, _)| bare).trim_end_matches("[THROTTLED]").trim());
     // No pattern can spell a control code.
     let names = names.filter(|name| !name.is_empty() && names::printable(name) == *name);
     let (head, lines, foot): (_, String, _) = match format {
@@ -70,4 +71,20 @@ fn score_p_line(name: &str) -> String {
 /// There is no way to escape the wildcard `#`, a quote or the list's end.
 fn tau_line(name: &str) -> Option<String> {
     (!name.contains(['#', '"']) && !name.contains("_LIST")).then(|| format!("{name}\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_never_becomes_a_wildcard_or_a_keyword() {
+        assert_eq!(score_p_line("int* at(int [2])"), "  EXCLUDE int\\*\\ at(int\\ \\[2\\])\n");
+        assert_eq!(score_p_line("INCLUDE"), "  EXCLUDE \\INCLUDE\n");
+        assert_eq!(score_p_line("_Z2ati"), "  EXCLUDE MANGLED _Z2ati DEMANGLED\n");
+        assert_eq!(
+            ["int* at(int)", "#", "END_EXCLUDE_LIST"].map(tau_line),
+            [Some("int* at(int)\n".into()), None, None]
+        );
+    }
 }

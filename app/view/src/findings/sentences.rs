@@ -14,12 +14,11 @@ pub fn sentence(run: &Run, finding: &Finding) -> String {
     match finding.detail {
         Detail::Imbalance { most_ns, mean_ns, moving_steps: None } => {
             let (most, mean) = (duration(most_ns), duration(mean_ns));
-            let costs = if finding.evidence.routine.is_some() {
-                "which costs"
-            } else {
-                "and differences spread over many routines cost"
+            let costs = match finding.evidence.routine {
+                Some(_) => format!(", which costs {cost}"),
+                None => format!("; {cost} of the difference is in no single routine"),
             };
-            format!("{lane} spends {most} in {routine} and the mean lane {mean}, {costs} {cost}.")
+            format!("{lane} spends {most} in {routine} and the mean lane {mean}{costs}.")
         }
         Detail::Imbalance { moving_steps: Some(steps), .. } => format!(
             "The lane with the most {} changes over {}, which costs {cost} that the totals hide; {lane} holds up the \
@@ -128,7 +127,7 @@ fn for_message(run: &Run, waited: Waited, opening: &str, routine: &str, role: &s
         if waited.peer_share < 0.995 { format!("for {} of that ", percent(waited.peer_share)) } else { String::new() };
     let others = match waited.other_lanes {
         0 => String::new(),
-        lanes => format!(", and {} wait likewise", counted(lanes, "more lane")),
+        lanes => format!(", like {}", counted(lanes, "more lane")),
     };
     format!(
         "{opening} in {} of {routine}{others}; {mostly}the late {role} is {}.",
