@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use raceway_core::Nanos;
 use raceway_formats::export::{self, Cut, Output, WRITERS, Writer};
 
-use crate::options::{self, Part};
+use crate::options::{self, Clock, Part};
 use crate::{open, output, progress};
 
 #[derive(clap::Args)]
@@ -33,9 +32,8 @@ pub struct Arguments {
     shard: Option<(u32, u32)>,
     #[command(flatten)]
     part: Part,
-    /// What a time of 1 means in a format that does not say (Paje): s, ms, us or ns
-    #[arg(long, value_name = "UNIT", value_parser = options::time_unit)]
-    time_unit: Option<Nanos>,
+    #[command(flatten)]
+    clock: Clock,
 }
 
 fn writer() -> impl TypedValueParser<Value = &'static Writer> {
@@ -50,7 +48,7 @@ fn shard(text: &str) -> Result<(u32, u32), &'static str> {
 }
 
 pub fn run(arguments: &Arguments, _: &mut impl Write) -> anyhow::Result<ExitCode> {
-    let run = open::open(&arguments.path, arguments.time_unit)?;
+    let run = open::open(&arguments.path, arguments.clock.time_unit)?;
     let (period, lanes) = (arguments.part.period(&run)?, arguments.part.lanes(&run)?);
     let mut layers = options::layers(&run, arguments.layer.as_deref())?;
     if !matches!(arguments.format.output, Output::Tables(_)) {

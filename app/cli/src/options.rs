@@ -21,6 +21,13 @@ impl fmt::Display for UsageError {
 impl std::error::Error for UsageError {}
 
 #[derive(clap::Args)]
+pub struct Clock {
+    /// What a time of 1 means in a trace whose times have no unit: s, ms, us or ns
+    #[arg(long, value_name = "UNIT", value_parser = time_unit)]
+    pub time_unit: Option<Nanos>,
+}
+
+#[derive(clap::Args)]
 pub struct Part {
     /// Start at this time, such as 1.5s, 20ms or 300us
     #[arg(long, value_name = "TIME", value_parser = time)]

@@ -10,7 +10,6 @@ use crate::options::UsageError;
 
 /// Has `fill` write a temporary file, which takes the place of `path` if all goes well. `inputs` are the paths that
 /// stand for the runs being read, and none of their files is ever replaced.
-#[allow(dead_code)]
 pub fn write<'a, T>(
     path: &Path,
     inputs: impl IntoIterator<Item = &'a Path>,

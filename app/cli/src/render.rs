@@ -7,14 +7,14 @@ use std::sync::Arc;
 
 use anyhow::bail;
 use raceway_core::query::{Period, Scope, profile};
-use raceway_core::{Layer, LayerId, Nanos, RoutineId, Run};
+use raceway_core::{Layer, LayerId, RoutineId, Run};
 use raceway_figure::{FileType, Panel, Size};
 use raceway_view::layout::Folding;
 use raceway_view::names;
 use raceway_view::palette::Palette;
 use raceway_view::scene::Colouring;
 
-use crate::options::{self, Part, UsageError};
+use crate::options::{self, Clock, Part, UsageError};
 use crate::output;
 
 #[derive(clap::Args)]
@@ -61,9 +61,8 @@ pub struct Arguments {
     whole_run: bool,
     #[command(flatten)]
     part: Part,
-    /// What a time of 1 means in a format that does not say (Paje): s, ms, us or ns
-    #[arg(long, value_name = "UNIT", value_parser = options::time_unit)]
-    time_unit: Option<Nanos>,
+    #[command(flatten)]
+    clock: Clock,
 }
 
 pub fn run(arguments: &Arguments, _: &mut impl Write) -> anyhow::Result<ExitCode> {
@@ -72,7 +71,7 @@ pub fn run(arguments: &Arguments, _: &mut impl Write) -> anyhow::Result<ExitCode
     if !title.is_empty() && title.len() != paths.len() {
         bail!(UsageError("give --title once for each run".into()));
     }
-    let runs = crate::open::open_all(paths, arguments.time_unit)?;
+    let runs = crate::open::open_all(paths, arguments.clock.time_unit)?;
     let run_paths: Vec<_> = runs.iter().map(|run| run.path.as_path()).collect();
     let titles = if title.is_empty() { names::runs(&run_paths) } else { title.clone() };
     let mut palette = Palette::default();

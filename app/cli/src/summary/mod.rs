@@ -12,14 +12,14 @@ use std::process::ExitCode;
 
 use anyhow::bail;
 use raceway_core::query::{LaneSet, Profile, Scope, profile, user_events};
-use raceway_core::{LaneId, LayerId, Nanos, Run, UserEvent};
+use raceway_core::{LaneId, LayerId, Run, UserEvent};
 use raceway_view::sheet::write_delimited;
 use raceway_view::table::Table;
 use rayon::prelude::*;
 
 use self::bins::{Bin, BinSize};
 use self::routines::{Arrangement, Listing};
-use crate::options::{self, Part, UsageError};
+use crate::options::{self, Clock, Part, UsageError};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -55,9 +55,8 @@ pub struct Arguments {
     bins: Option<BinSize>,
     #[command(flatten)]
     part: Part,
-    /// What a time of 1 means in a format that does not say (Paje): s, ms, us or ns
-    #[arg(long, value_name = "UNIT", value_parser = options::time_unit)]
-    time_unit: Option<Nanos>,
+    #[command(flatten)]
+    clock: Clock,
 }
 
 /// The tables of the chosen layers, for some lanes.
@@ -107,7 +106,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> anyhow::Result<ExitCo
     if csv && [per_lane || user_events, mean, bins.is_some()].into_iter().filter(|&is_asked| is_asked).count() > 1 {
         bail!(UsageError("--csv prints one table. Ask for one of them, or use --json".into()));
     }
-    let summary = Summary::new(crate::open::open(&arguments.path, arguments.time_unit)?, arguments)?;
+    let summary = Summary::new(crate::open::open(&arguments.path, arguments.clock.time_unit)?, arguments)?;
     if arguments.json {
         json::write(&summary, out)?;
     } else if csv {

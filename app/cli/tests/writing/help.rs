@@ -13,6 +13,7 @@ fn each_command_has_examples_a_part_of_the_manual_and_completions() {
     assert!(commands.len() >= 10, "{overview}");
     for command in commands {
         let help = output_of(&mut tool(&[command, "--help"]));
+        assert!(help.contains(&format!("  raceway-cli {command} ")), "{command} has no example");
         let section = manual.split(&format!(".SH {}\n", command.to_uppercase())).nth(1).unwrap();
         let section = section.split(".SH ").next().unwrap().replace("\\-", "-");
         for option in help.split_whitespace().filter_map(|word| word.strip_prefix("--")) {
