@@ -38,6 +38,11 @@ fn reads_back(sample: &Sample, anchor: &Path) {
     assert_eq!(copy["lanes"], original["lanes"], "{arguments:?}");
     assert!(copy["lanes"] == 0 || copy["duration_ns"] == original["duration_ns"], "{arguments:?}");
     assert_eq!(copy["messages"]["count"], copy["facts"]["matched_messages"].as_u64().unwrap_or(0), "{arguments:?}");
+    let busy_ns = |summary: &serde_json::Value| -> i64 {
+        let kinds = summary["utilization"].as_array().unwrap().iter();
+        kinds.flat_map(|kind| ["useful_ns", "unattributed_ns"].map(|key| kind[key].as_i64().unwrap())).sum()
+    };
+    assert_eq!(busy_ns(&copy), busy_ns(original), "{arguments:?}");
     // A trace with no call at all is read as one that does not say how the time was spent.
     if original["format"] == "otf2" && !sample.routines().is_empty() {
         assert_eq!(copy["utilization"], original["utilization"], "{arguments:?}");

@@ -37,7 +37,8 @@ impl Regions {
     }
 }
 
-/// OTF2 has no classes. These are the role and paradigm from which a reader is most likely to tell the routine's.
+/// OTF2 has no classes. These are the role and paradigm from which a reader is most likely to tell the routine's,
+/// or at least that it is not useful work.
 pub fn role_and_paradigm(routine: &Routine) -> [u8; 2] {
     const FUNCTION: u8 = 1;
     const WRAPPER: u8 = 2;
@@ -49,10 +50,11 @@ pub fn role_and_paradigm(routine: &Routine) -> [u8; 2] {
     let (role, group) = match routine.class {
         Class::Useful if routine.group == "OpenMP" => (CODE, &*routine.group),
         Class::Useful | Class::Unattributed => (FUNCTION, &*routine.group),
-        Class::Waiting if !follows_from_name => (THREAD_WAIT, &*routine.group),
-        Class::Overhead if !follows_from_name => (WRAPPER, MEASUREMENT),
-        Class::Waiting | Class::Overhead | Class::Startup => (WRAPPER, &*routine.group),
-        Class::Idle | Class::Unknown => (ARTIFICIAL, &*routine.group),
+        _ if follows_from_name => (WRAPPER, &*routine.group),
+        Class::Idle if routine.name.ends_with("IDLE") => (ARTIFICIAL, &*routine.group),
+        Class::Unknown if routine.name == "MEASUREMENT OFF" => (ARTIFICIAL, &*routine.group),
+        Class::Waiting | Class::Idle => (THREAD_WAIT, &*routine.group),
+        Class::Overhead | Class::Startup | Class::Unknown => (WRAPPER, MEASUREMENT),
     };
     [role, PARADIGMS.iter().find(|(name, _)| *name == group).map_or(USER, |&(_, number)| number)]
 }
