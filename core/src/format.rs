@@ -56,7 +56,7 @@ pub struct Notation {
 }
 
 /// One record of a trace, in words.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Record {
     /// On the run's clock.
     pub time: Nanos,
@@ -74,6 +74,9 @@ pub trait RecordCursor: Iterator<Item = Result<Record, LoadError>> + Send {
     /// Moves, forwards or backwards, to the first record at or after `time`. That reads some kilobytes for each lane,
     /// and next to nothing for a move nearby.
     fn seek(&mut self, time: Nanos) -> Result<(), LoadError>;
+
+    /// Like `next`, but reuses the memory of `record`. Returns whether there was one.
+    fn next_into(&mut self, record: &mut Record) -> Result<bool, LoadError>;
 }
 
 /// The verdict of one consistency check.

@@ -2,12 +2,12 @@
 
 mod totals;
 
-use std::io::Write;
+use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use raceway_core::query::Period;
-use raceway_core::{LoadError, Nanos, Notation, Progress, Record, Records, Run};
+use raceway_core::{Nanos, Notation, Progress, Record, Records, Run};
 use raceway_view::names::printable;
 
 use crate::open;
@@ -16,8 +16,6 @@ use crate::options::{self, Part, UsageError};
 const EXAMPLES: &str = "Examples:
   raceway-cli dump program.eventlog | grep GC
   raceway-cli dump scorep-run --from 1.5s --to 1.6s --lanes 0-3";
-
-const BATCH_LEN: usize = 4096;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -50,24 +48,12 @@ fn list(records: &dyn Records, run: &Run, part: &Part, out: &mut impl Write) -> 
     }
     // Some records lie at the run's very end, or after it.
     let end = if range.end < run.extent.end { range.end } else { Nanos::MAX };
-    let mut wanted = cursor.take_while(|record| !record.as_ref().is_ok_and(|record| record.time >= end)).fuse();
-    let (mut batch, mut next) = (Vec::<Result<_, LoadError>>::new(), Vec::new());
-    loop {
-        // One thread reads records while another writes those before them.
-        rayon::in_place_scope(|scope| {
-            scope.spawn(|_| {
-                next.clear();
-                next.extend(wanted.by_ref().take(BATCH_LEN));
-            });
-            batch.iter().flatten().try_for_each(|record| lines.write(record, out))
-        })?;
-        // A cursor ends with its first error.
-        batch.pop().transpose()?;
-        if next.is_empty() {
-            return Ok(());
-        }
-        std::mem::swap(&mut batch, &mut next);
+    // As large as a pipe, to save system calls.
+    let (mut record, mut out) = (Record::default(), BufWriter::with_capacity(64 << 10, out));
+    while cursor.next_into(&mut record)? && record.time < end {
+        lines.write(&record, &mut out)?;
     }
+    Ok(out.flush()?)
 }
 
 fn list_totals(run: &Run, part: &Part, out: &mut impl Write) -> anyhow::Result<()> {
@@ -82,27 +68,28 @@ fn list_totals(run: &Run, part: &Part, out: &mut impl Write) -> anyhow::Result<(
 
 /// Writes records as lines.
 pub struct Lines {
-    notation: Notation,
+    is_verbatim: bool,
+    /// By lane: what stands between the time and the text.
+    labels: Vec<String>,
     pub origin: Nanos,
 }
 
 impl Lines {
     pub fn of(run: &Run, records: &dyn Records) -> Self {
-        let notation = records.notation();
-        Self { notation, origin: if notation.is_verbatim { 0 } else { run.origin() } }
+        let Notation { lane_word, is_verbatim } = records.notation();
+        let labels = run.lane_ids().map(|lane| format!(": {lane_word} {}: ", lane.0)).collect();
+        Self { is_verbatim, labels, origin: if is_verbatim { 0 } else { run.origin() } }
     }
 
     pub fn write(&self, record: &Record, out: &mut impl Write) -> std::io::Result<()> {
-        match record.lane {
-            Some(lane) => write!(out, "{}: {} {}: ", record.time - self.origin, self.notation.lane_word, lane.0)?,
-            None => write!(out, "{}: ", record.time - self.origin)?,
-        }
+        write!(out, "{}", record.time - self.origin)?;
+        out.write_all(record.lane.and_then(|lane| self.labels.get(lane.index())).map_or(b": ", String::as_bytes))?;
         // Nearly every text is plain ASCII, which a loop with no early exit finds many bytes at a time.
         if record.text.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~')) {
             out.write_all(record.text.as_bytes())?;
         } else {
             for piece in record.text.split_inclusive(['\n', '\t']) {
-                let text = piece.strip_suffix(['\n', '\t']).filter(|_| self.notation.is_verbatim).unwrap_or(piece);
+                let text = piece.strip_suffix(['\n', '\t']).filter(|_| self.is_verbatim).unwrap_or(piece);
                 write!(out, "{}{}", printable(text), &piece[text.len()..])?;
             }
         }

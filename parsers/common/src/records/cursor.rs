@@ -1,16 +1,21 @@
 //! Merges the pages that cover the current time.
 
 use std::cmp::Ordering;
-use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
+use std::collections::{BinaryHeap, VecDeque};
 
 use raceway_core::query::LaneSet;
 use raceway_core::{LoadError, Nanos, Progress, Record, RecordCursor};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::index::{Decoded, Index, Page};
+use super::decoded::Decoded;
+use super::index::{Index, Page};
 use super::{Raw, Stream};
+
+/// For each this many records read since the latest seek, a page is read ahead. So a screenful pays for none.
+const RECORDS_PER_PAGE_AHEAD: usize = 1024;
+const MOST_PAGES_AHEAD: usize = 128;
 
 /// A page with records that are still to come. The one whose record is next is the greatest.
 struct Open<Kind> {
@@ -54,8 +59,10 @@ pub struct Cursor<S: Stream> {
     open: BinaryHeap<Open<S::Kind>>,
     /// The first of the index's pages that has not been reached.
     upcoming: usize,
-    /// Whether the record on top has been given out. It stays there while it is borrowed.
-    is_taken: bool,
+    /// The pages from `upcoming` on that have been read ahead.
+    ahead: VecDeque<Box<Decoded<S::Kind>>>,
+    /// The records given out since the latest seek. The last of them is still on top, since it may be borrowed.
+    taken: usize,
 }
 
 /// A record, with the stream that understands it.
@@ -64,41 +71,60 @@ type Found<'a, S> = (&'a S, Raw<'a, <S as Stream>::Kind>);
 impl<S: Stream> Cursor<S> {
     /// Over the records of `only` these lanes, or else all.
     pub fn new(streams: Vec<S>, only: Option<LaneSet>, progress: &Progress) -> Result<Self, LoadError> {
-        Ok(Self { index: Index::new(streams, only, progress)?, open: BinaryHeap::new(), upcoming: 0, is_taken: false })
+        let index = Index::new(streams, only, progress)?;
+        Ok(Self { index, open: BinaryHeap::new(), upcoming: 0, ahead: VecDeque::new(), taken: 0 })
     }
 
     #[inline]
     pub fn next_raw(&mut self) -> Result<Option<Found<'_, S>>, LoadError> {
-        if std::mem::replace(&mut self.is_taken, true)
-            && let Some(mut top) = self.open.peek_mut()
-        {
+        self.advance(false)?;
+        let streams = &self.index.streams;
+        Ok(self.open.peek().map(|top| (&streams[top.stream as usize], top.decoded.raw(top.position as usize))))
+    }
+
+    /// Brings the next record to the top.
+    #[inline]
+    fn advance(&mut self, needs_words: bool) -> Result<(), LoadError> {
+        if let Some(mut top) = self.open.peek_mut().filter(|_| self.taken > 0) {
             top.position += 1;
             match top.decoded.entries.get(top.position as usize) {
                 Some(entry) => top.key.0 = entry.time,
                 None => _ = PeekMut::pop(top),
             }
         }
+        self.taken += 1;
         while let Some(page) = self.index.pages.get(self.upcoming)
             && self.open.peek().is_none_or(|top| (page.first, page.rank) < top.key)
         {
-            self.upcoming += 1;
-            match self.index.decode(page) {
-                Ok(decoded) => self.open.extend(Open::at(page.first, page, Box::new(decoded))),
-                Err(error) => {
-                    self.end();
-                    return Err(error);
-                }
-            }
+            self.open_upcoming(needs_words).inspect_err(|_| _ = self.end())?;
         }
-        Ok(self
-            .open
-            .peek()
-            .map(|top| (&self.index.streams[top.stream as usize], top.decoded.get(top.position as usize))))
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn open_upcoming(&mut self, needs_words: bool) -> Result<(), LoadError> {
+        let (index, pages) = (&self.index, &self.index.pages[self.upcoming..]);
+        let count = (self.taken / RECORDS_PER_PAGE_AHEAD).min(MOST_PAGES_AHEAD).min(pages.len());
+        if self.ahead.is_empty() && count > 0 {
+            let read = |page: &Page<_>| {
+                let mut decoded = index.decode(page)?;
+                if needs_words {
+                    decoded.put_into_words(&index.streams[page.stream as usize]);
+                }
+                Ok(decoded)
+            };
+            self.ahead = pages[..count].par_iter().map(read).collect::<Result<Vec<_>, LoadError>>()?.into();
+        }
+        let decoded = self.ahead.pop_front().map_or_else(|| index.decode(&pages[0]), Ok)?;
+        self.open.extend(Open::at(pages[0].first, &pages[0], decoded));
+        self.upcoming += 1;
+        Ok(())
     }
 
     /// Returns the pages that were open.
     fn end(&mut self) -> BinaryHeap<Open<S::Kind>> {
         self.upcoming = self.index.pages.len();
+        self.ahead.clear();
         std::mem::take(&mut self.open)
     }
 }
@@ -107,11 +133,19 @@ impl<S: Stream> Iterator for Cursor<S> {
     type Item = Result<Record, LoadError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.next_raw().transpose().map(|found| found.map(|(stream, raw)| super::in_words(stream, raw)))
+        let mut record = Record::default();
+        self.next_into(&mut record).map(|has_more| has_more.then_some(record)).transpose()
     }
 }
 
 impl<S: Stream> RecordCursor for Cursor<S> {
+    fn next_into(&mut self, record: &mut Record) -> Result<bool, LoadError> {
+        self.advance(true)?;
+        let Some(top) = self.open.peek() else { return Ok(false) };
+        top.decoded.copy_into(record, top.position as usize, &self.index.streams[top.stream as usize]);
+        Ok(true)
+    }
+
     fn seek(&mut self, time: Nanos) -> Result<(), LoadError> {
         let mut known: FxHashMap<_, _> = self.end().into_iter().map(|open| (open.key.1, open.decoded)).collect();
         let index = &self.index;
@@ -124,10 +158,10 @@ impl<S: Stream> RecordCursor for Cursor<S> {
             }
         }
         drop(known);
-        let read = |page| Ok(Open::at(time, page, Box::new(index.decode(page)?)));
+        let read = |page| Ok(Open::at(time, page, index.decode(page)?));
         let read: Result<Vec<_>, LoadError> = unknown.into_par_iter().with_min_len(64).map(read).collect();
         open.extend(read?.into_iter().flatten());
-        (self.open, self.upcoming, self.is_taken) = (open.into(), begun.len(), false);
+        (self.open, self.upcoming, self.taken) = (open.into(), begun.len(), 0);
         Ok(())
     }
 }

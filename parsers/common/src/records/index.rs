@@ -2,17 +2,20 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use raceway_core::query::LaneSet;
 use raceway_core::{LaneId, LoadError, Nanos, Progress};
 use rayon::prelude::*;
 
+use super::decoded::Decoded;
 use super::{Content, Raw, Stream};
 
-/// A seek decodes a page for each lane, and the index takes about 56 bytes for each page.
-const PAGE_LEN: usize = 4 << 10;
+/// A seek decodes a page of each stream, so pages shrink for that to stay near this many bytes.
+const SEEK_LEN: usize = 4 << 20;
+/// Smaller ones would cost more in opening files and in the index, which takes about 56 bytes for each.
+const LEAST_PAGE_LEN: usize = 1 << 10;
+const USUAL_PAGE_LEN: usize = 8 << 10;
 
 pub struct Page<State> {
     /// The least and the greatest time of its wanted records.
@@ -24,27 +27,6 @@ pub struct Page<State> {
     offset: u64,
     len: usize,
     state: State,
-}
-
-pub struct Entry<Kind> {
-    pub time: Nanos,
-    lane: Option<LaneId>,
-    kind: Kind,
-    bytes: Range<u32>,
-}
-
-/// A page's wanted records, in time order.
-pub struct Decoded<Kind> {
-    bytes: Vec<u8>,
-    pub entries: Vec<Entry<Kind>>,
-}
-
-impl<Kind: Copy> Decoded<Kind> {
-    #[inline]
-    pub fn get(&self, index: usize) -> Raw<'_, Kind> {
-        let Entry { time, lane, kind, ref bytes } = self.entries[index];
-        Raw { time, lane, kind, bytes: &self.bytes[bytes.start as usize..bytes.end as usize] }
-    }
 }
 
 pub struct Index<S: Stream> {
@@ -82,6 +64,7 @@ impl<S: Stream> Index<S> {
 
     fn scan(&self, number: u32, progress: &Progress) -> Result<Vec<Page<S::State>>, LoadError> {
         let (stream, mut pages, mut spooled) = (&self.streams[number as usize], Vec::new(), Ok(()));
+        let page_len = (SEEK_LEN / self.streams.len()).clamp(LEAST_PAGE_LEN, USUAL_PAGE_LEN);
         stream.scan(progress, |mut offset, piece: &[u8], state: &mut S::State| {
             if let Content::Compressed(_) = stream.content() {
                 match self.in_spool(|spool| Ok((spool.seek(SeekFrom::End(0))?, spool.write_all(piece)?))) {
@@ -94,7 +77,7 @@ impl<S: Stream> Index<S> {
                 let (first, last, before) = (Nanos::MAX, Nanos::MIN, rest.len());
                 let offset = offset + (piece.len() - before) as u64;
                 let mut page = Page { first, last, rank: 0, stream: number, offset, len: 0, state: *state };
-                while page.len < PAGE_LEN {
+                while page.len < page_len {
                     let Some(Raw { time, lane, .. }) = stream.take(&mut rest, state) else {
                         has_more = false;
                         break;
@@ -110,7 +93,7 @@ impl<S: Stream> Index<S> {
         spooled.map(|()| pages)
     }
 
-    pub fn decode(&self, page: &Page<S::State>) -> Result<Decoded<S::Kind>, LoadError> {
+    pub fn decode(&self, page: &Page<S::State>) -> Result<Box<Decoded<S::Kind>>, LoadError> {
         let (stream, mut bytes) = (&self.streams[page.stream as usize], vec![0; page.len]);
         let mut read =
             |file: &mut File| file.seek(SeekFrom::Start(page.offset)).and_then(|_| file.read_exact(&mut bytes));
@@ -122,15 +105,7 @@ impl<S: Stream> Index<S> {
             Content::Memory(_, all) => bytes.copy_from_slice(&all[page.offset as usize..][..page.len]),
         }
 
-        let (mut rest, mut state, mut entries) = (&bytes[..], page.state, Vec::with_capacity(page.len / 10));
-        while let Some(Raw { time, lane, kind, bytes: own }) = stream.take(&mut rest, &mut state) {
-            let start = own.first().and_then(|first| bytes.element_offset(first)).unwrap_or(0) as u32;
-            if self.wants(lane) {
-                entries.push(Entry { time, lane, kind, bytes: start..start + own.len() as u32 });
-            }
-        }
-        entries.sort_by_key(|entry| entry.time);
-        Ok(Decoded { bytes, entries })
+        Ok(Box::new(Decoded::new(stream, bytes, page.state, |lane| self.wants(lane))))
     }
 
     fn in_spool<T>(&self, work: impl FnOnce(&mut File) -> io::Result<T>) -> Result<T, LoadError> {

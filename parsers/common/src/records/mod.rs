@@ -6,6 +6,7 @@
 
 mod checks;
 mod cursor;
+mod decoded;
 mod index;
 pub mod words;
 
@@ -74,6 +75,7 @@ pub trait Stream: Send + Sync + 'static {
     /// Takes the next record off a piece. `None` ends the piece.
     fn take<'a>(&self, rest: &mut &'a [u8], state: &mut Self::State) -> Option<Raw<'a, Self::Kind>>;
 
+    /// `text` is empty.
     fn describe(&self, record: Raw<Self::Kind>, text: &mut String);
 
     fn is_secret(&self, _record: Raw<Self::Kind>) -> bool {
@@ -119,9 +121,8 @@ pub fn open(
     Ok(Box::new(Cursor::new(streams, only, progress)?))
 }
 
-#[inline]
 pub fn in_words<S: Stream>(stream: &S, raw: Raw<S::Kind>) -> Record {
-    let mut text = String::with_capacity(96);
+    let mut text = String::new();
     stream.describe(raw, &mut text);
     Record { time: raw.time, lane: raw.lane, text, is_secret: stream.is_secret(raw) }
 }

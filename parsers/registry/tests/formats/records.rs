@@ -101,7 +101,7 @@ proptest! {
     fn seeking_among_some_lanes_gives_what_filtering_the_list_does(
         name in proptest::sample::select(&TRACES[..]),
         chosen: [bool; 16],
-        stops in proptest::collection::vec((any::<Index>(), -1..=1i64, 0..900usize), 1..12),
+        stops in proptest::collection::vec((any::<Index>(), -1..=1i64, 0..3000usize), 1..12),
     ) {
         let run = load(&fixture(name));
         let lanes: LaneSet = run.lane_ids().filter(|lane| chosen[lane.index() % 16]).collect();
