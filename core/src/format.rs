@@ -97,7 +97,13 @@ pub struct Fault {
 
 pub trait Merger: Sync {
     /// Writes the runs that `run_of` named as one, in which each has lanes of its own. Returns warnings.
-    fn merge(&self, runs: &[&Path], alignment: Alignment, out: &mut dyn Write) -> Result<Vec<String>, MergeError>;
+    fn merge(
+        &self,
+        runs: &[&Path],
+        alignment: Alignment,
+        out: &mut dyn Write,
+        progress: &Progress,
+    ) -> Result<Vec<String>, MergeError>;
 }
 
 /// Where merged runs lie in time.

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use raceway_core::{Alignment, MergeError};
 
 use crate::options::UsageError;
-use crate::{open, output};
+use crate::{open, output, progress};
 
 const EXAMPLES: &str = "Examples:
   raceway-cli merge before.eventlog after.eventlog -o both.eventlog
@@ -39,9 +39,11 @@ pub fn run(arguments: &Arguments, _: &mut impl Write) -> anyhow::Result<ExitCode
     let alignment = if arguments.wall_clock { Alignment::WallClock } else { Alignment::Start };
     let paths: Vec<_> = runs.iter().map(|run| run.path.as_path()).collect();
     let warnings = output::write(&arguments.output, paths.iter().copied(), |file| {
-        merger.merge(&paths, alignment, file).map_err(|error| match error {
-            MergeError::Output(cause) => output::failure(&arguments.output)(cause),
-            error => error.into(),
+        progress::shown("Merging", |progress| merger.merge(&paths, alignment, file, progress)).map_err(|error| {
+            match error {
+                MergeError::Output(cause) => output::failure(&arguments.output)(cause),
+                error => error.into(),
+            }
         })
     })?;
     warnings.iter().for_each(|warning| crate::report("warning", warning));

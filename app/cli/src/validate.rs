@@ -4,13 +4,13 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use raceway_core::{Check, Progress};
+use raceway_core::Check;
 use raceway_view::names::printable;
 use serde_json::json;
 
 use crate::dump::Lines;
-use crate::open;
 use crate::options::UsageError;
+use crate::{open, progress};
 
 const EXAMPLES: &str = "Examples:
   raceway-cli validate program.eventlog
@@ -36,7 +36,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> anyhow::Result<ExitCo
         anyhow::bail!(UsageError(format!("this format ({}) has no records to check", format.name())));
     };
     let run = open::open(&arguments.path, None)?;
-    let mut checks = records.validate(&run, &Progress::default())?;
+    let mut checks = progress::shown("Checking", |progress| records.validate(&run, progress))?;
     let names: Vec<_> = checks.iter().map(|check| check.name).collect();
     if let Some(unknown) = arguments.only.iter().find(|name| !names.contains(&name.as_str())) {
         anyhow::bail!(UsageError(format!("there is no check {unknown}. This format has: {}", names.join(", "))));
@@ -44,10 +44,8 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> anyhow::Result<ExitCo
     checks.retain(|check| arguments.only.is_empty() || arguments.only.iter().any(|name| name == check.name));
 
     let (is_valid, lines) = (checks.iter().all(|check| check.fault.is_none()), Lines::of(&run, records));
-    let written =
-        if arguments.json { write_json(&checks, is_valid, &lines, out) } else { write_text(&checks, &lines, out) };
-    // The verdict stands even if nobody reads it.
-    if is_valid { written.map(|()| ExitCode::SUCCESS) } else { Ok(ExitCode::FAILURE) }
+    if arguments.json { write_json(&checks, is_valid, &lines, out) } else { write_text(&checks, &lines, out) }?;
+    Ok(if is_valid { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn write_text(checks: &[Check], lines: &Lines, out: &mut impl Write) -> anyhow::Result<()> {

@@ -7,11 +7,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use raceway_core::query::Period;
-use raceway_core::{Nanos, Notation, Progress, Record, Records, Run};
+use raceway_core::{Nanos, Notation, Record, Records, Run};
 use raceway_view::names::printable;
 
-use crate::open;
 use crate::options::{self, Part, UsageError};
+use crate::{open, progress};
 
 const EXAMPLES: &str = "Examples:
   raceway-cli dump program.eventlog | grep GC
@@ -41,7 +41,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> anyhow::Result<ExitCo
 
 fn list(records: &dyn Records, run: &Run, part: &Part, out: &mut impl Write) -> anyhow::Result<()> {
     let (period, lanes, lines) = (part.period(run)?, part.lanes(run)?, Lines::of(run, records));
-    let mut cursor = records.open(run, &lanes, &Progress::default())?;
+    let mut cursor = progress::shown("Indexing", |progress| records.open(run, &lanes, progress))?;
     let range = period.range(run);
     if period != Period::Whole {
         cursor.seek(range.start)?;

@@ -9,7 +9,8 @@ use std::io::Write;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use raceway_core::{Alignment, LoadError, MergeError, Merger};
+use raceway_core::{Alignment, LoadError, MergeError, Merger, Progress};
+use raceway_parsing::files;
 use rayon::prelude::*;
 
 use self::fields::{Field, Id, Layouts};
@@ -39,11 +40,8 @@ impl Used {
     }
 
     fn with(mut self, other: Self) -> Self {
-        for id in Id::ALL {
-            other
-                .range(id)
-                .into_iter()
-                .for_each(|range| <[_; 2]>::from(range.into_inner()).into_iter().for_each(|end| self.add(id, end)));
+        for ((least, greatest), other) in self.0.iter_mut().zip(other.0) {
+            (*least, *greatest) = (other.0.min(*least), other.1.max(*greatest));
         }
         self
     }
@@ -70,9 +68,18 @@ fn misfit(source: &Source, cause: impl Into<String>) -> MergeError {
 }
 
 impl Merger for Eventlog {
-    fn merge(&self, runs: &[&Path], alignment: Alignment, out: &mut dyn Write) -> Result<Vec<String>, MergeError> {
+    fn merge(
+        &self,
+        runs: &[&Path],
+        alignment: Alignment,
+        out: &mut dyn Write,
+        progress: &Progress,
+    ) -> Result<Vec<String>, MergeError> {
+        // Surveying, and rewriting.
+        files::expect(progress, runs.iter().chain(runs));
         let mut warnings = Vec::new();
-        let mut inputs = runs.iter().map(|path| Input::survey(path, &mut warnings)).collect::<Result<Vec<_>, _>>()?;
+        let mut inputs =
+            runs.iter().map(|path| Input::survey(path, &mut warnings, progress)).collect::<Result<Vec<_>, _>>()?;
         let declared = declarations::unite(inputs.iter().map(|input| &input.source), &mut warnings)?;
         let caps = keep_apart(&mut inputs)?;
         if alignment == Alignment::WallClock {
@@ -84,6 +91,7 @@ impl Merger for Eventlog {
             for batch in input.source.blocks.blocks.chunks(BATCH_LEN) {
                 let blocks = batch.par_iter().map(|block| input.rewrite(block, &declared, caps));
                 blocks.collect::<Result<Vec<_>, _>>()?.iter().try_for_each(|bytes| out.write_all(bytes))?;
+                progress.advance(batch.iter().map(Block::len).sum())?;
             }
         }
         out.write_all(&ids::END_OF_LOG.to_be_bytes())?;
@@ -116,7 +124,7 @@ fn align(inputs: &mut [Input]) -> Result<(), MergeError> {
 }
 
 impl Input {
-    fn survey(path: &Path, warnings: &mut Vec<String>) -> Result<Self, LoadError> {
+    fn survey(path: &Path, warnings: &mut Vec<String>, progress: &Progress) -> Result<Self, LoadError> {
         let source = Source::new(path.into(), None)?;
         let layouts = Layouts::of(&source.header);
         let of_block = |block: &Block| {
@@ -131,7 +139,7 @@ impl Input {
                     value
                 });
             }
-            Ok::<_, LoadError>(used)
+            progress.advance(block.len()).map(|()| used)
         };
         let blocks = &source.blocks.blocks;
         let mut used = blocks.par_iter().map(of_block).try_reduce(|| Used::NONE, |one, other| Ok(one.with(other)))?;

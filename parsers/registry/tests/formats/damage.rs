@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
 use raceway_core::query::{Buckets, Period, ZoomIndex};
-use raceway_core::{Class, LaneId, LayerId, Run, TimeRange};
+use raceway_core::{Alignment, Class, LaneId, LayerId, Progress, Run, TimeRange};
 use raceway_formats::FoundRun;
 use tempfile::TempDir;
 
@@ -80,7 +80,14 @@ fn originals(names: &[&'static str]) -> impl Strategy<Value = PathBuf> + use<> {
 }
 
 fn ask_everything(run: Run) {
-    if FoundRun::of(&run).unwrap().format.records().is_some() {
+    let format = FoundRun::of(&run).unwrap().format;
+    if let Some(merger) = format.merger() {
+        let mut merged = tempfile::NamedTempFile::new().unwrap();
+        if merger.merge(&[&run.path, &run.path], Alignment::Start, &mut merged, &Progress::default()).is_ok() {
+            assert_eq!(load(merged.path()).records, run.records.map(|count| 2 * count));
+        }
+    }
+    if format.records().is_some() {
         assert!(all_records(&run).is_sorted_by_key(|record| record.time));
         assert!(!checks(&run).is_empty());
     }

@@ -94,6 +94,22 @@ fn eden_records_are_on_the_lanes_and_the_clock_of_their_messages() {
     }
 }
 
+#[test]
+fn loose_eden_logs_keep_their_capabilities_apart() {
+    let folder = tempfile::tempdir().unwrap();
+    let logs = [fixture("ghc-stress/pipeline.eventlog"), example("haskell/pipeline.eventlog")];
+    for (log, machine) in logs.iter().zip([2, 10]) {
+        std::fs::copy(log, folder.path().join(format!("p#{machine}.eventlog"))).unwrap();
+    }
+    let (run, last) = (load(folder.path()), load(&logs[1]));
+    let texts = |run, lane: usize| {
+        Vec::from_iter(cursor(run, &LaneSet::from(lane as u32..lane as u32 + 1)).map(|r| r.unwrap().text))
+    };
+    assert_eq!(texts(&run, run.lanes.len() - 1), texts(&last, last.lanes.len() - 1));
+    assert_eq!(Some(all_records(&run).len() as u64), run.records);
+    assert_eq!(faults(folder.path()), [""; 0]);
+}
+
 proptest! {
     #![proptest_config(Config { cases: 48, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
 
