@@ -101,8 +101,11 @@ fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         Command::Completions(arguments) => help::completions(&arguments, Arguments::command(), &mut out),
         Command::Man => help::man(Arguments::command(), &mut out),
     }?;
-    out.flush()?;
-    Ok(status)
+    // A verdict stands even if nobody reads the output.
+    match out.flush() {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(status),
+    }
 }
 
 /// Writes to standard error. If that is closed, there is nowhere left to complain.

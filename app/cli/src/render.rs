@@ -89,7 +89,7 @@ pub fn run(arguments: &Arguments, _: &mut impl Write) -> anyhow::Result<ExitCode
 
 fn panel(arguments: &Arguments, run: Run, title: String, palette: &mut Palette) -> anyhow::Result<Panel> {
     let layer = arguments.layer.as_ref().map_or(Ok(LayerId::PRIMARY), |name| options::layer(&run, name))?;
-    let zero = if arguments.paths.len() > 1 { raceway_figure::alignment(&run) } else { run.origin() };
+    let zero = if arguments.paths.len() > 1 { Period::MainPhase.range(&run).start } else { run.origin() };
     let period = match arguments.part.period_from(&run, zero)? {
         Period::Whole if !arguments.whole_run => Period::MainPhase,
         period => period,
@@ -108,6 +108,7 @@ fn panel(arguments: &Arguments, run: Run, title: String, palette: &mut Palette) 
         colouring: if arguments.by_class { Colouring::ByClass } else { Colouring::ByRoutine },
         folding: Folding { shows_stacks, fits_all_lanes: !arguments.stacks, ..Default::default() },
         range: period.range(&run),
+        zero,
         lanes: arguments.part.lanes(&run)?,
         run: Arc::new(run),
     })

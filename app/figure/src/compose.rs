@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use raceway_core::{Nanos, TimeRange, Unit};
+use raceway_core::{TimeRange, Unit};
 use raceway_view::axis::Axis;
 
 use crate::bars::{self, Bars};
 use crate::legend::Legend;
 use crate::page::{Anchor, NOTE, Page, Rect, TITLE};
-use crate::panel::{Panel, Subject, alignment};
+use crate::panel::{Panel, Subject};
 use crate::rows::Rows;
 use crate::scale::{AXIS_HEIGHT, Scale};
 use crate::strips::Strips;
@@ -87,11 +87,6 @@ impl Figure<'_> {
         self.subjects.len() > 1
     }
 
-    /// The moment that a panel's axis calls zero.
-    fn zero(&self, subject: &Subject) -> Nanos {
-        if self.is_aligned() { alignment(subject.run()) } else { subject.run().origin() }
-    }
-
     fn add_title(&self, page: &mut Page, subject: &Subject) {
         let (title, caption) = (&subject.panel.title, subject.caption(!self.is_aligned()));
         let mut down = page.add_row(TITLE_HEIGHT);
@@ -105,9 +100,9 @@ impl Figure<'_> {
     }
 
     fn add_timeline(&self, page: &mut Page, subject: &Subject, rows: &Rows) {
-        let zero = self.zero(subject);
+        let zero = subject.panel.zero;
         let on_own_clock = |other: &Subject| {
-            let [start, end] = [other.range().start, other.range().end].map(|time| time - self.zero(other));
+            let [start, end] = [other.range().start, other.range().end].map(|time| time - other.panel.zero);
             TimeRange::new(start.saturating_add(zero), end.saturating_add(zero))
         };
         let range = self.timelines().map(on_own_clock).fold(subject.range(), TimeRange::union);

@@ -22,7 +22,7 @@ use std::path::Path;
 
 use raceway_formats::output::NewFile;
 
-pub use panel::{Panel, alignment};
+pub use panel::Panel;
 
 /// In points, which are the pixels of an ordinary screen. Values are kept within their limits.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,7 +66,7 @@ impl FileType {
     }
 }
 
-/// The panels one under another. Several are on one time scale, each counted from its run's [`alignment`].
+/// The panels one under another. Several are on one time scale, each counted from its zero.
 pub fn svg(panels: &[Panel], size: Size) -> String {
     svg::write(&compose::page(panels, size.limited()))
 }

@@ -20,13 +20,10 @@ pub struct Panel {
     pub folding: Folding,
     /// On the run's clock. For a profile, anything but its extent stands for the main phase.
     pub range: TimeRange,
+    /// The moment that the axis calls zero. Several panels are lined up at theirs.
+    pub zero: Nanos,
     /// The lanes to draw.
     pub lanes: LaneSet,
-}
-
-/// The moment at which a run is lined up with others.
-pub fn alignment(run: &Run) -> Nanos {
-    Period::MainPhase.range(run).start
 }
 
 /// A panel with what all parts of its drawing need.

@@ -57,6 +57,7 @@ fn panel(plan: Plan) -> Panel {
         colouring: Colouring::ByRoutine,
         folding: Default::default(),
         range,
+        zero: range.start,
         lanes: LaneSet::all(&run),
         run: Arc::new(run),
     }

@@ -98,7 +98,8 @@ impl Tree {
     pub fn sheet(&self, layer: &Layer, nodes: impl Iterator<Item = usize>) -> Sheet {
         let mut sheet = totals_sheet("Call path", "Of the time at the root of the tree");
         for node in nodes {
-            sheet.push(totals_row(layer, self.path_text(layer, node), self.share(node), self.calls.nodes[node].totals));
+            let own = &self.calls.nodes[node];
+            sheet.push(totals_row(layer, self.path_text(layer, node), self.share(node), (own.routine, own.totals)));
         }
         sheet
     }
@@ -133,7 +134,12 @@ pub fn name(layer: &Layer, routine: RoutineId) -> String {
 pub fn neighbours(layer: &Layer, title: &'static str, neighbours: &[(RoutineId, Totals)], whole: i64) -> Sheet {
     let mut sheet = totals_sheet(title, "Of the selected routine's inclusive time");
     for &(routine, totals) in neighbours {
-        sheet.push(totals_row(layer, name(layer, routine), totals.inclusive as f64 / whole.max(1) as f64, totals));
+        sheet.push(totals_row(
+            layer,
+            name(layer, routine),
+            totals.inclusive as f64 / whole.max(1) as f64,
+            (routine, totals),
+        ));
     }
     sheet
 }
@@ -148,8 +154,12 @@ fn totals_sheet(subject: &'static str, share: &'static str) -> Sheet {
     ])
 }
 
-fn totals_row(layer: &Layer, name: String, share: f64, totals: Totals) -> [Value<'static>; 5] {
+fn totals_row(layer: &Layer, name: String, share: f64, (routine, totals): (RoutineId, Totals)) -> [Value<'static>; 5] {
     let [inclusive, exclusive] = [totals.inclusive, totals.exclusive].map(|value| sheet::amount(layer.unit, value));
-    let calls = if layer.info.counts_calls { Value::Count(totals.calls) } else { Value::Missing };
+    let calls = if layer.info.counts_calls && (totals.calls > 0 || !layer.routine(routine).is_filler) {
+        Value::Count(totals.calls)
+    } else {
+        Value::Missing
+    };
     [name.into(), Value::Share(share), inclusive, exclusive, calls]
 }

@@ -22,6 +22,10 @@ impl RecordCursor for Cursor {
         self.next = self.records.partition_point(|record| record.time < time);
         Ok(())
     }
+
+    fn next_into(&mut self, record: &mut Record) -> Result<bool, LoadError> {
+        Ok(self.next().transpose()?.map(|next| *record = next).is_some())
+    }
 }
 
 /// Bursts of records, three to a moment, with an hour between the bursts.

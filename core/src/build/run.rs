@@ -44,6 +44,7 @@ impl RunBuilder {
         let run = Run {
             format_id,
             format_name,
+            modified: crate::model::modified(&path),
             path,
             extent: TimeRange::default(),
             main_phase: None,

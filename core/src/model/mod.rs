@@ -22,5 +22,6 @@ pub use layer::{
 };
 pub use report::Report;
 pub use run::Run;
+pub(crate) use run::modified;
 pub use sheet::{Heading, Sheet, Value};
 pub use statistics::{Statistics, UserEvent};

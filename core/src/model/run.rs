@@ -1,5 +1,6 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use crate::{Class, Events, Fact, GroupId, Lane, LaneGroup, LaneId, LaneKind, Layer, LayerId, Nanos};
 use crate::{RoutineId, TimeRange};
@@ -10,6 +11,8 @@ pub struct Run {
     pub format_id: &'static str,
     pub format_name: &'static str,
     pub path: PathBuf,
+    /// When that file was last written, as of the load.
+    pub modified: Option<SystemTime>,
     /// From the first record to the last.
     pub extent: TimeRange,
     /// The part between start-up and shutdown, where the trace tells them apart.
@@ -30,7 +33,17 @@ pub struct Run {
     pub warnings: Vec<String>,
 }
 
+pub(crate) fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|file| file.modified()).ok()
+}
+
 impl Run {
+    /// Fails if the files can no longer be read as this run, as when the program has been run again.
+    pub fn check_unchanged(&self) -> Result<(), String> {
+        let message = || "The trace has changed on disk since it was opened. Reload it to see this.".into();
+        (modified(&self.path) == self.modified).then_some(()).ok_or_else(message)
+    }
+
     pub fn layer(&self, id: LayerId) -> &Layer {
         &self.layers[id.0]
     }

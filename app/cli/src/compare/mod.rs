@@ -9,12 +9,11 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::anyhow;
-use raceway_core::Nanos;
 use raceway_view::breakdown::Measure;
 use raceway_view::compare::{self, Comparison, Matching, NothingShared, Options, SharedLayer, shared_layers};
 use raceway_view::{names, units};
 
-use crate::options::{self, Part, UsageError};
+use crate::options::{Clock, Part, UsageError};
 
 const TRIPPED: u8 = 3;
 
@@ -50,9 +49,8 @@ pub struct Arguments {
     /// The layer or metric to compare, by name [default: the first that all runs have]
     #[arg(long, value_name = "NAME")]
     layer: Option<String>,
-    /// What a time of 1 means in a format that does not say (Paje): s, ms, us or ns
-    #[arg(long, value_name = "UNIT", value_parser = options::time_unit)]
-    time_unit: Option<Nanos>,
+    #[command(flatten)]
+    clock: Clock,
     #[command(flatten)]
     part: Part,
 }
@@ -88,7 +86,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> anyhow::Result<ExitCo
     } else {
         text::write(&comparison, arguments.all, out)
     };
-    match written.and_then(|()| out.flush()) {
+    match written {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(status),
     }
@@ -96,7 +94,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> anyhow::Result<ExitCo
 
 fn compare(arguments: &Arguments) -> anyhow::Result<Comparison> {
     let paths: Vec<_> = [&arguments.base].into_iter().chain(&arguments.other).collect();
-    let runs: Vec<_> = crate::open::open_all(&paths, arguments.time_unit)?.into_iter().map(Arc::new).collect();
+    let runs: Vec<_> = crate::open::open_all(&paths, arguments.clock.time_unit)?.into_iter().map(Arc::new).collect();
     let names = names::runs(&runs.iter().map(|run| &*run.path).collect::<Vec<_>>());
     let parts = runs.iter().map(|run| Ok((arguments.part.period(run)?, arguments.part.lanes(run)?)));
     let parts = parts.collect::<Result<_, UsageError>>()?;

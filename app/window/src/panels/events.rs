@@ -1,6 +1,6 @@
 //! The trace's own records, read from its files as the user scrolls. The list and the timeline share the cursor.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use eframe::egui::{Align, FontId, Label, Layout, Rect, Sense, Ui, UiBuilder, vec2};
 use raceway_core::query::LaneSet;
@@ -105,7 +105,7 @@ impl List {
             self.top -= ui.input(|input| input.smooth_scroll_delta.y) / ROW_HEIGHT;
         }
         self.scroll_bar(ui, bar);
-        self.grow(jobs, rows);
+        self.grow(focus.same_run(), jobs, rows);
         if let Some(failure) = &self.failure {
             widgets::placeholder(ui, &names::printable(failure));
             return None;
@@ -167,7 +167,7 @@ impl List {
         );
     }
 
-    fn grow(&mut self, jobs: &Jobs, rows: f32) {
+    fn grow(&mut self, run: Same<Run>, jobs: &Jobs, rows: f32) {
         if let Some(outcome) = self.growing.as_ref().and_then(Job::outcome) {
             self.growing = None;
             match outcome.unwrap_or(Err("Reading the records failed. That is a bug in Raceway.".into())) {
@@ -182,8 +182,9 @@ impl List {
         if self.growing.is_none() && self.failure.is_none() && (forwards || backwards) {
             self.top -= self.stretch.shrink_around(self.top as usize) as f32;
             let (cursor, filter, mut stretch) = (self.cursor.clone(), self.filter.clone(), self.stretch.clone());
-            self.growing = Some(jobs.lengthy().start(move || {
-                let in_front = read(&cursor.0, |cursor| match forwards {
+            // Not in a pool, whose thread could take up another step while it holds the cursor.
+            self.growing = Some(jobs.start(move || {
+                let in_front = read(&run, &cursor, |cursor| match forwards {
                     true => stretch.grow_forwards(cursor, &filter).map(|()| 0),
                     false => stretch.grow_backwards(cursor, &filter),
                 })?;
@@ -194,19 +195,21 @@ impl List {
 }
 
 fn read<T>(
-    cursor: &Arc<Cursor>,
+    run: &Run,
+    cursor: &Cursor,
     step: impl FnOnce(&mut dyn RecordCursor) -> Result<T, LoadError>,
 ) -> Result<T, String> {
+    run.check_unchanged()?;
     match &mut *cursor.lock().unwrap_or_else(PoisonError::into_inner) {
         Ok(cursor) => step(&mut **cursor).map_err(|error| error.to_string()),
         Err(error) => Err(error.to_string()),
     }
 }
 
-fn csv(run: &Run, cursor: &Same<Cursor>, filter: &RecordFilter) -> std::io::Result<Vec<u8>> {
+fn csv(run: &Run, cursor: &Cursor, filter: &RecordFilter) -> std::io::Result<Vec<u8>> {
     let mut stretch = Stretch::at(filter.range.start);
     while stretch.range.end < filter.range.end {
-        read(&cursor.0, |cursor| stretch.grow_forwards(cursor, filter)).map_err(std::io::Error::other)?;
+        read(run, cursor, |cursor| stretch.grow_forwards(cursor, filter)).map_err(std::io::Error::other)?;
         if stretch.lines.len() > MOST_EXPORTED {
             let most = units::count(MOST_EXPORTED as u64);
             return Err(std::io::Error::other(format!(

@@ -3,8 +3,8 @@
 use eframe::egui::Ui;
 use raceway_core::TimeRange;
 use raceway_core::query::LaneSet;
-use raceway_view::sheet;
 use raceway_view::trail::Trail;
+use raceway_view::{names, sheet};
 
 use crate::action::{Actions, RunAction};
 use crate::jobs::{Job, Jobs, Query, Same};
@@ -16,7 +16,7 @@ use crate::{frames, widgets};
 type Row = (u64, String);
 
 pub struct ReportView {
-    listed: Query<(TimeRange, LaneSet), Listed<Row>>,
+    listed: Query<(TimeRange, LaneSet), Result<Same<Listed<Row>>, String>>,
     table: Table<Row>,
     finding: Option<Job<Trail>>,
 }
@@ -46,12 +46,18 @@ impl ReportView {
         let (run, part) =
             (focus.same_run(), (focus.placed_range().with_end_of(focus.run().extent), focus.scope().lanes));
         let listed = self.listed.ask(&jobs.lengthy(), part.clone(), move |(range, lanes)| {
-            let (sheet, keys) = run.events.reports[index].sheet(range, &lanes);
+            run.check_unchanged()?;
+            let (sheet, keys) = run.events.reports[index].sheet(range, &lanes)?;
             let rows = keys.into_iter().zip(sheet.rows()).map(|(key, row)| (key, sheet::text(&row[0]))).collect();
-            Listed::new(sheet, rows)
+            Ok(Same::new(Listed::new(sheet, rows)))
         });
+        let listed = match listed.as_deref() {
+            None => return,
+            Some(Err(failure)) => return widgets::placeholder(ui, &names::printable(failure)),
+            Some(Ok(listed)) => listed.clone(),
+        };
         let is_followed = |row: &Row| focus.trail.as_ref().is_some_and(|trail| trail.name == row.1);
-        let Some(click) = listed.and_then(|listed| self.table.show(ui, jobs, Same(listed), is_followed)) else {
+        let Some(click) = self.table.show(ui, jobs, listed, is_followed) else {
             return;
         };
         let (run, (key, name), (range, lanes)) = (focus.same_run(), click.row, part);

@@ -101,6 +101,7 @@ impl RunView {
             colouring: self.timeline.choices.colouring,
             folding: self.timeline.choices.folding.clone(),
             range: if run.has_timeline() { focus.viewport.range() } else { focus.placed_range() },
+            zero: focus.origin,
             lanes: focus.scope().lanes,
         }
     }

@@ -138,7 +138,10 @@ impl Timeline {
             (row, lanes) = lanes.split_top_bottom_at_y(lanes.top() + if is_wanted { height.round() } else { 0.0 });
             row
         };
-        let tracks = self.choices.counters.len() as f32 * COUNTER_HEIGHT;
+        // A few lanes leave room that the counters can use.
+        let count = self.choices.counters.len() as f32;
+        let spare = whole.height() * 0.55 - focus.run().lanes.len() as f32 * 56.0;
+        let tracks = (count * COUNTER_HEIGHT).max(spare.min(count * 2.5 * COUNTER_HEIGHT));
         let chart_share = if tracks > 0.0 && pane.is_none() { 0.13 } else { 0.16 };
         let overview = row(has_lanes && pane.is_none(), OVERVIEW_HEIGHT);
         let legend = row(has_lanes, LEGEND_HEIGHT);
