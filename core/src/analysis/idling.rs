@@ -11,6 +11,8 @@ use crate::{Class, LaneId, LaneKind, LinkKind, Nanos, RoutineId};
 const TAKING_TURNS: f64 = 1.5;
 /// Work with this share of its time in serial stretches is not parallel at all.
 const ALL_SERIAL: f64 = 0.8;
+/// Of the usual step.
+const SHORTEST_STEP: f64 = 0.1;
 /// Placing threads on their lanes at the start takes no more migrations than this.
 const MOVES_PER_LANE: usize = 4;
 
@@ -82,7 +84,10 @@ pub fn serial_stretches(sweep: &Sweep, crews: &Crews) -> Vec<Stretch> {
 /// Where messages drive the work, no call ends a step. The last stragglers of each do, by ending a serial stretch.
 pub fn step_ends(study: &Study, crews: &Crews, stretches: &[Stretch]) -> Vec<Nanos> {
     let is_driven = study.run.events.messages.sends > 0 && is_scheduled(study, &crews.leaders);
-    stretches.iter().filter(|_| is_driven).map(|stretch| stretch.range.end).collect()
+    // A lane that wakes for a moment splits a stretch. A step has parallel time of about the usual length.
+    let gaps = stretches.windows(2).map(|pair| (pair[0].range.end, (pair[1].range.start - pair[0].range.end) as f64));
+    let usual = gaps.clone().map(|(_, ns)| ns * ns).sum::<f64>() / gaps.clone().map(|(_, ns)| ns).sum::<f64>();
+    gaps.filter(|&(_, ns)| is_driven && ns >= usual * SHORTEST_STEP).map(|(end, _)| end).collect()
 }
 
 fn of_workers(sweep: &Sweep, lanes: &[LaneId], stretches: &[Stretch], imbalances: &[Finding]) -> Vec<Charge> {

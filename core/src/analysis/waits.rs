@@ -41,8 +41,12 @@ pub struct Wait {
 /// By lane, then in time order, with at most one for a pause.
 pub fn find(study: &Study, crews: &Crews, meetings: &[Meeting], clocks: &Clocks) -> Vec<Wait> {
     let finder = Finder { study, clocks };
-    let messages = study.run.events.messages.matched.par_iter().filter(|message| message.from != message.to);
-    let mut waits: Vec<_> = messages.filter_map(|message| finder.in_message(message)).collect();
+    let matched = study.run.events.messages.matched.iter().copied();
+    let mut messages: Vec<_> =
+        matched.filter(|message| message.from != message.to && message.received > study.range.start).collect();
+    // In this order, each search in a receiver's pauses ends beside the last, and so in the cache.
+    messages.par_sort_unstable_by_key(|message| (message.to, message.received));
+    let mut waits: Vec<_> = messages.into_par_iter().filter_map(|message| finder.in_message(message)).collect();
     waits.par_extend(meetings.par_iter().flat_map_iter(|meeting| finder.in_meeting(meeting)));
     for team in &crews.teams {
         for &lane in &team[1..] {
@@ -103,7 +107,7 @@ impl Finder<'_> {
         self.clocks.common(lane, time)
     }
 
-    fn in_message(&self, &Message { from, to, sent, received, .. }: &Message) -> Option<Wait> {
+    fn in_message(&self, Message { from, to, sent, received, .. }: Message) -> Option<Wait> {
         let receiver = &self.study.sheet(to).scan;
         let Some(receive) = receiver.wait_until(received) else {
             let idle = receiver.idle_until(received)?;

@@ -185,21 +185,39 @@ fn a_second_kind_of_call_is_no_outlier() {
     assert_eq!(steps(|plant, step| plant.work("solve", &[[1, 1, 40][step % 3]; 4])).diagnose().lines(), [""; 0]);
 }
 
-#[test]
-fn a_profile_has_imbalance_and_serial_phases_and_says_what_it_lacks() {
-    let mut plant = Plant::new(4);
-    for (lane, solve) in (0..).zip([80, 60, 60, 40]) {
-        let own = [("solve", solve), ("write", if lane == 0 { 20 } else { 0 })].into_iter().filter(|&(_, ms)| ms > 0);
-        let totals = own.map(|(name, ms)| RecordedTotal {
+/// Gives each lane its routines' milliseconds, in 20 calls of which the longest took `longest_ms`.
+fn profile(mut plant: Plant, lanes: &[&[(&str, Nanos)]], longest_ms: Option<Nanos>) -> Found {
+    for (lane, own) in (0..).map(LaneId).zip(lanes) {
+        let totals = own.iter().map(|&(name, ms)| RecordedTotal {
             routine: plant.layer.intern(routine(name)),
-            totals: Totals::flat(1, ms * MS),
-            longest_call_ns: None,
+            totals: Totals::flat(20, ms * MS),
+            longest_call_ns: longest_ms.map(|ms| ms * MS),
         });
         let totals = totals.collect();
-        plant.layer.set_recorded(LaneId(lane), totals);
+        plant.layer.set_recorded(lane, totals);
     }
     plant.run.cover(TimeRange::new(0, 100 * MS));
-    let found = plant.diagnose();
+    plant.diagnose()
+}
+
+#[test]
+fn a_profile_charges_idle_threads_to_what_only_the_master_runs() {
+    let mut plant = Plant::new(0);
+    plant.add_process(&[LaneKind::Cpu; 3]);
+    let found = profile(plant, &[&[("read", 30), ("omp for", 70)], &[("omp for", 70)], &[("omp for", 70)]], None);
+    assert_eq!(found.lines(), ["serial-phase in read on 0 costs 60 loses 20"]);
+}
+
+#[test]
+fn a_recorded_longest_call_can_be_an_outlier() {
+    let lines = |longest_ms| profile(Plant::new(1), &[&[("solve", 100)]], Some(longest_ms)).lines();
+    assert_eq!([lines(62), lines(24)], [vec!["outlier in solve on 0 costs 60 loses 60"], vec![]]);
+}
+
+#[test]
+fn a_profile_has_imbalance_and_serial_phases_and_says_what_it_lacks() {
+    let lanes: [&[_]; 4] = [&[("solve", 80), ("write", 20)], &[("solve", 60)], &[("solve", 60)], &[("solve", 40)]];
+    let found = profile(Plant::new(4), &lanes, None);
     assert_eq!(
         found.lines(),
         ["imbalance in solve on 0 costs 20 loses 20", "serial-phase in write on 0 costs 60 loses 15"]
