@@ -38,12 +38,23 @@ pub trait Records: Sync {
     /// among them if `lanes` are all that the run has.
     fn open(&self, run: &Run, lanes: &LaneSet, progress: &Progress) -> Result<Box<dyn RecordCursor>, LoadError>;
 
+    /// All records of the run that `run_of` named, and any warning, if that takes no loading. Only a format whose
+    /// notation is verbatim can do so, since the loaded run says where time starts.
+    fn open_unloaded(&self, _path: &Path, _progress: &Progress) -> Result<Option<Unloaded>, LoadError> {
+        Ok(None)
+    }
+
     /// Makes every check that applies to the format.
     fn validate(&self, run: &Run, progress: &Progress) -> Result<Vec<Check>, LoadError>;
 
     fn notation(&self) -> Notation {
         Notation { lane_word: "lane", is_verbatim: false }
     }
+}
+
+pub struct Unloaded {
+    pub cursor: Box<dyn RecordCursor>,
+    pub warning: Option<String>,
 }
 
 /// How records are listed as lines, so that a format can match its own tool.

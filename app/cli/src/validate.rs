@@ -43,12 +43,12 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> anyhow::Result<ExitCo
     }
     checks.retain(|check| arguments.only.is_empty() || arguments.only.iter().any(|name| name == check.name));
 
-    let (is_valid, lines) = (checks.iter().all(|check| check.fault.is_none()), Lines::of(&run, records));
-    if arguments.json { write_json(&checks, is_valid, &lines, out) } else { write_text(&checks, &lines, out) }?;
+    let (is_valid, mut lines) = (checks.iter().all(|check| check.fault.is_none()), Lines::new(records, run.origin()));
+    if arguments.json { write_json(&checks, is_valid, &lines, out) } else { write_text(&checks, &mut lines, out) }?;
     Ok(if is_valid { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn write_text(checks: &[Check], lines: &Lines, out: &mut impl Write) -> anyhow::Result<()> {
+fn write_text(checks: &[Check], lines: &mut Lines, out: &mut impl Write) -> anyhow::Result<()> {
     for Check { name, fault } in checks {
         writeln!(out, "{name} {}", if fault.is_none() { "valid" } else { "invalid" })?;
         let Some(fault) = fault else { continue };

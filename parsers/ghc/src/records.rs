@@ -1,10 +1,11 @@
 //! A run's records, block by block.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use raceway_core::query::LaneSet;
-use raceway_core::{Check, LaneId, LoadError, Nanos, Notation, Progress, RecordCursor, Records, Run};
-use raceway_parsing::records::{self, Content, Damage, Raw, Stream, Visit};
+use raceway_core::{Check, LaneId, LoadError, Nanos, Notation, Progress, RecordCursor, Records, Run, Unloaded};
+use raceway_parsing::records::{self, Content, Cursor, Damage, Raw, Stream, Visit};
 
 use crate::blocks::Block;
 use crate::frames::Frames;
@@ -15,6 +16,13 @@ use crate::{Eventlog, ids, machines, words};
 impl Records for Eventlog {
     fn open(&self, run: &Run, lanes: &LaneSet, progress: &Progress) -> Result<Box<dyn RecordCursor>, LoadError> {
         records::open(streams(vec![Source::new(run.path.clone(), None)?]), run, lanes, progress)
+    }
+
+    fn open_unloaded(&self, path: &Path, progress: &Progress) -> Result<Option<Unloaded>, LoadError> {
+        let source = Source::new(path.into(), None)?;
+        let warning =
+            source.damage()?.map(|damage| format!("{} {damage}. Its whole records are listed.", path.display()));
+        Ok(Some(Unloaded { cursor: Box::new(Cursor::new(streams(vec![source]), None, progress)?), warning }))
     }
 
     fn validate(&self, run: &Run, progress: &Progress) -> Result<Vec<Check>, LoadError> {

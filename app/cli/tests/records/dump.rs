@@ -79,6 +79,16 @@ fn a_range_and_lanes_keep_just_their_lines() {
 }
 
 #[test]
+fn a_cut_log_gives_its_whole_records_and_a_warning() {
+    let file = log(&[(0, 19, "kept".into()), (0, 19, "lost".into())]);
+    file.as_file().set_len(file.as_file().metadata().unwrap().len() - 3).unwrap();
+    for ran in [raceway(&[&"dump", &file.path()]), raceway(&[&"dump", &file.path(), &"--lanes", &"0"])] {
+        assert_eq!((ran.status, &*ran.out), (0, "10: cap 0: kept\n"));
+        assert!(ran.errors.contains("is cut off at byte"), "{}", ran.errors);
+    }
+}
+
+#[test]
 fn no_text_steers_the_terminal() {
     let file = log(&[(0, 19, "a\x1b[2J\r\u{9b}\u{202e}\tb\nc".into()), (0, 58, b"\xff".into())]);
     assert_eq!(dump(file.path()), "10: cap 0: a\\u{1b}[2J\\r\\u{9b}\\u{202e}\tb\nc\n20: cap 0: marker: \u{fffd}\n");
