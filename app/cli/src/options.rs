@@ -49,7 +49,7 @@ impl Part {
     }
 
     /// With times that count from `zero` on the run's clock.
-    pub fn period_from(&self, run: &Run, zero: Nanos) -> Result<Period, UsageError> {
+    fn period_from(&self, run: &Run, zero: Nanos) -> Result<Period, UsageError> {
         if self.from.is_none() && self.to.is_none() {
             return Ok(if self.main_phase { Period::MainPhase } else { Period::Whole });
         }
@@ -76,6 +76,27 @@ impl Part {
                 Err(UsageError(format!("there is no lane {last}: the run has {lanes}, counted from 0")))
             }
         }
+    }
+}
+
+/// For a command that leaves out start-up and shutdown unless asked.
+#[derive(clap::Args)]
+pub struct MainPart {
+    /// With start-up and shutdown [default: the main phase]
+    #[arg(long, conflicts_with_all = ["from", "to", "main_phase"])]
+    whole_run: bool,
+    #[command(flatten)]
+    part: Part,
+}
+
+impl MainPart {
+    /// Times count from `zero` on the run's clock.
+    pub fn of(&self, run: &Run, zero: Nanos) -> Result<(Period, LaneSet), UsageError> {
+        let period = match self.part.period_from(run, zero)? {
+            Period::Whole if !self.whole_run => Period::MainPhase,
+            period => period,
+        };
+        Ok((period, self.part.lanes(run)?))
     }
 }
 
@@ -110,7 +131,7 @@ pub fn time(text: &str) -> Result<Nanos, &'static str> {
     units::parse_time(text).ok_or("expected a number and a unit (ns, us, ms, s, min or h), such as 1.5s")
 }
 
-pub fn time_unit(text: &str) -> Result<Nanos, &'static str> {
+fn time_unit(text: &str) -> Result<Nanos, &'static str> {
     let unit = Some(text).filter(|text| text.starts_with(char::is_alphabetic));
     unit.and_then(|unit| units::parse_time(&format!("1{unit}"))).ok_or("expected s, ms, us or ns")
 }

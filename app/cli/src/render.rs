@@ -14,7 +14,7 @@ use raceway_view::names;
 use raceway_view::palette::Palette;
 use raceway_view::scene::Colouring;
 
-use crate::options::{self, Clock, Part, UsageError};
+use crate::options::{self, Clock, MainPart, UsageError};
 use crate::output;
 
 #[derive(clap::Args)]
@@ -56,11 +56,8 @@ pub struct Arguments {
     /// Draw only the innermost routine of each lane
     #[arg(long, conflicts_with = "stacks")]
     no_stacks: bool,
-    /// With start-up and shutdown [default: the main phase]
-    #[arg(long, conflicts_with_all = ["from", "to", "main_phase"])]
-    whole_run: bool,
     #[command(flatten)]
-    part: Part,
+    part: MainPart,
     #[command(flatten)]
     clock: Clock,
 }
@@ -90,10 +87,7 @@ pub fn run(arguments: &Arguments, _: &mut impl Write) -> anyhow::Result<ExitCode
 fn panel(arguments: &Arguments, run: Run, title: String, palette: &mut Palette) -> anyhow::Result<Panel> {
     let layer = arguments.layer.as_ref().map_or(Ok(LayerId::PRIMARY), |name| options::layer(&run, name))?;
     let zero = if arguments.paths.len() > 1 { Period::MainPhase.range(&run).start } else { run.origin() };
-    let period = match arguments.part.period_from(&run, zero)? {
-        Period::Whole if !arguments.whole_run => Period::MainPhase,
-        period => period,
-    };
+    let (period, lanes) = arguments.part.of(&run, zero)?;
     // The window chooses its colours from the same table.
     let ranking = profile(&run, &Scope { period: Period::MainPhase, ..Scope::whole(&run, layer) });
     if ranking.rows.is_empty() || (layer == LayerId::PRIMARY && !run.has_routines()) {
@@ -109,7 +103,7 @@ fn panel(arguments: &Arguments, run: Run, title: String, palette: &mut Palette) 
         folding: Folding { shows_stacks, fits_all_lanes: !arguments.stacks, ..Default::default() },
         range: period.range(&run),
         zero,
-        lanes: arguments.part.lanes(&run)?,
+        lanes,
         run: Arc::new(run),
     })
 }

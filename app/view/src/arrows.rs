@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use raceway_core::query::{Buckets, LaneSet, Span, calls_of};
-use raceway_core::{Layer, LinkKind, Message, Run, TimeRange};
+use raceway_core::{Layer, LinkKind, Message, Run};
 use rayon::prelude::*;
 
 use crate::layout::{Layout, Row};
@@ -61,8 +61,8 @@ impl Arrows {
                 )
             });
             messages.chain(links).filter_map(|(message, link)| {
-                let flight = TimeRange::between(message.sent, message.received);
-                if flight.end < view.start || flight.start >= view.end {
+                // One that only passes through would be a line with no ends.
+                if !view.contains(message.sent) && !view.contains(message.received) {
                     return None;
                 }
                 let ends = [row_of[message.from.index()]?, row_of[message.to.index()]?];

@@ -76,15 +76,22 @@ fn main() {
     view(&window);
     println!("from opening to every view drawn: {opening:.0?}");
 
-    let frames = (0..480).map(|step| {
-        window.app.apply(script(step, view(&window)).into());
-        let time = window.frame();
-        std::thread::sleep(FRAME.saturating_sub(time));
-        time
-    });
-    report("UI thread, per frame", frames.collect());
+    report("UI thread, per frame", window.play(480));
 
     window.time_until_settled(RunAction::FitAll);
     let delays = (0..480).map(|step| window.time_until_settled(script(step, view(&window))));
     report("from an action to every view up to date", delays.collect());
+
+    let whole = [Panel::Findings, Panel::CallTree, Panel::Durations, Panel::Messages, Panel::Events, Panel::Report(2)];
+    let is_one_run = window.app.shown().len() == 1;
+    for panel in whole.into_iter().filter(|_| is_one_run) {
+        window.time_until_settled(RunAction::ClearSelection);
+        window.time_until_settled(RunAction::FitAll);
+        println!(
+            "{panel:?}, or the routines if the run lacks it: {:.0?}",
+            window.time_until_settled(RunAction::ShowPanel(panel))
+        );
+        report("  UI thread, per frame", window.play(120));
+        window.time_until_settled(RunAction::ShowPanel(Panel::Routines));
+    }
 }

@@ -11,7 +11,7 @@ use crate::jobs::{Job, Jobs};
 use crate::run::Focus;
 use crate::settings::StoredSettings;
 use crate::shell::{self, Export, Saver, Tab, Tabs};
-use crate::theme;
+use crate::{frames, theme};
 
 pub struct App {
     context: egui::Context,
@@ -77,6 +77,10 @@ impl App {
             shell::shortcuts(ui, self.tabs.active(), &mut actions);
         }
         shell::menu_bar(ui, &mut self.tabs, &settings.recent, &mut actions);
+        if self.jobs.has_crashed() {
+            let text = "Some work failed, so a view may be empty. That is a bug in Raceway.";
+            frames::bottom_bar(ui, "crash", |ui| _ = ui.colored_label(theme::colours(ui).warning, text));
+        }
         if self.tabs.shows_comparison() {
             let failures = self.tabs.failures();
             self.comparison.ui(ui, &mut self.tabs.compared_mut(), &failures, &self.jobs, settings, &mut actions);

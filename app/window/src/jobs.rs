@@ -20,12 +20,19 @@ pub struct Jobs {
     running: Arc<AtomicUsize>,
     /// Whether a job has ended since the last frame began.
     has_news: Arc<AtomicBool>,
+    has_crashed: Arc<AtomicBool>,
     is_lengthy: bool,
 }
 
 impl Jobs {
     pub fn new(context: &egui::Context) -> Self {
-        Self { context: context.clone(), running: Arc::default(), has_news: Arc::default(), is_lengthy: false }
+        Self {
+            context: context.clone(),
+            running: Arc::default(),
+            has_news: Arc::default(),
+            has_crashed: Arc::default(),
+            is_lengthy: false,
+        }
     }
 
     /// For work that reads a whole run. It has threads of its own, so that the timeline does not queue behind it.
@@ -40,6 +47,11 @@ impl Jobs {
     /// Whether any job runs, or has an outcome that no frame has shown yet.
     pub fn are_pending(&self) -> bool {
         self.running.load(SeqCst) > 0 || self.has_news.load(SeqCst)
+    }
+
+    /// Whether any job has panicked. Its view then stays empty.
+    pub fn has_crashed(&self) -> bool {
+        self.has_crashed.load(SeqCst)
     }
 
     pub fn start<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Job<T> {
@@ -63,6 +75,7 @@ struct Ending(Jobs);
 
 impl Drop for Ending {
     fn drop(&mut self) {
+        self.0.has_crashed.fetch_or(std::thread::panicking(), SeqCst);
         self.0.has_news.store(true, SeqCst);
         self.0.context.request_repaint();
         self.0.running.fetch_sub(1, SeqCst);

@@ -97,6 +97,7 @@ pub fn install(context: &egui::Context) {
             style.text_styles.extend(sizes.into_iter().chain([(TextStyle::Heading, bold(13.0))]));
             style.spacing.button_padding = vec2(8.0, 3.0);
             style.spacing.item_spacing = vec2(8.0, 5.0);
+            style.spacing.scroll.floating_allocated_width = 7.0;
             style.interaction.selectable_labels = false;
             recolour(&mut style.visuals, colours);
         });

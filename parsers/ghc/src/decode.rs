@@ -5,7 +5,7 @@ use raceway_parsing::Names;
 
 use crate::blocks::Block;
 use crate::counters::{Band, CensusItem, Gauge};
-use crate::facts::Statistics;
+use crate::facts::{CollectionRecord, Statistics, spark_counters};
 use crate::frames::{self, A_DAY_NS, Ending, Frame, Frames};
 use crate::header::Header;
 use crate::ids;
@@ -113,7 +113,7 @@ impl Decoder<'_> {
             ids::RUN_THREAD => Action::Run(p.u32()?),
             ids::STOP_THREAD => {
                 let (_thread, status) = (p.u32()?, p.u16()?);
-                self.out.statistics.count_stop(status, self.header.has_shifted_stop_codes);
+                self.out.statistics.count_stop(self.header.stop_status(status));
                 Action::Stop
             }
             ids::GC_START => Action::GcStart,
@@ -123,7 +123,7 @@ impl Decoder<'_> {
             ids::GC_DONE => Action::GcDone,
             ids::RECEIVE_START => Action::ReceiveStart,
             ids::RECEIVE_END => Action::ReceiveEnd,
-            ids::CREATE_THREAD | ids::OTHER => return None,
+            ids::CREATE_THREAD | ids::OLD_RUNNABLE_THREAD | ids::OTHER => return None,
             _ => return self.detail(id, time, p),
         };
         self.out.actions.push((time, action));
@@ -157,12 +157,11 @@ impl Decoder<'_> {
 
             ids::STARTUP => statistics.declare_caps(placement.cap(p.u16()?).into()),
             ids::CREATE_CAP => statistics.declare_caps(usize::from(placement.cap(p.u16()?)) + 1),
-            ids::GC_STATS => statistics.add_collection(p)?,
+            ids::GC_STATS => statistics.add_collection(CollectionRecord::read(p)?),
             ids::SPARK_COUNTERS => {
-                let [created, dud, overflowed, converted, gcd, fizzled, left] = [(); 7].map(|()| p.u64());
-                let fates = [created?, converted?, overflowed?, dud?, gcd?, fizzled?];
+                let (fates, left) = spark_counters(p)?;
                 statistics.sparks.insert(self.cap, fates);
-                details.gauges.push((Gauge::SparkPool(self.cap), time, left?));
+                details.gauges.push((Gauge::SparkPool(self.cap), time, left));
             }
             ids::HEAP_ALLOCATED => details.gauges.push((Gauge::Allocated(self.cap), time, p.u32().and(p.u64())?)),
             ids::HEAP_SIZE => details.gauges.push((Gauge::HeapSize(machine_cap), time, p.u32().and(p.u64())?)),

@@ -5,14 +5,19 @@
 use std::path::{Path, PathBuf};
 
 use raceway_core::build::RunBuilder;
-use raceway_core::{FactValue, Format, LoadError, Nanos, Progress, TIME_LIMIT};
+use raceway_core::query::LaneSet;
+use raceway_core::{Check, FactValue, Format, LoadError, Nanos, Progress, RecordCursor, Records, Run, TIME_LIMIT};
 use raceway_parsing::files;
+use raceway_parsing::records::{self, scratch};
 use rayon::prelude::*;
 
 use crate::facts::Statistics;
 use crate::header::{Header, MAGIC};
 use crate::source::{Placement, Source};
-use crate::{archive, ids, load};
+use crate::{archive, ids, load, machines};
+
+/// The start of a warning that is no fault of the files.
+const UNALIGNED: &str = "Machines with no usable wall clock";
 
 pub struct Eden;
 
@@ -52,25 +57,48 @@ impl Format for Eden {
     }
 
     fn load(&self, path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<(), LoadError> {
-        let logs = match loose_logs(path) {
-            Some(logs) => logs.into_iter().map(|path| (path, None)).collect(),
-            None => Vec::from_iter(
-                archive::logs(path, run, progress)?.into_iter().map(|(name, bytes)| (path.join(name), Some(bytes))),
-            ),
-        };
-        let opened: Vec<_> =
-            logs.into_par_iter().map(|(path, bytes)| survey(Source::new(path, bytes)?, progress)).collect();
-        progress.advance(0)?;
-        run.warn_each(
-            opened.iter().filter_map(|log| Some(format!("{}. Its machine is left out.", log.as_ref().err()?))),
-        );
-        let mut machines: Vec<_> = opened.into_iter().flatten().collect();
-        if machines.is_empty() {
-            return Err(LoadError::damaged(path, "it holds no whole eventlog"));
-        }
-        machines.sort_by_key(|machine| machine.number);
-        load::load(&align(machines, run), run, progress)
+        load::load(path, sources, run, progress)
     }
+
+    fn records(&self) -> Option<&dyn Records> {
+        Some(self)
+    }
+}
+
+impl Records for Eden {
+    fn open(&self, run: &Run, lanes: &LaneSet, progress: &Progress) -> Result<Box<dyn RecordCursor>, LoadError> {
+        records::open(crate::records::streams(sources(&run.path, &mut scratch(run), progress)?), run, lanes, progress)
+    }
+
+    fn validate(&self, run: &Run, progress: &Progress) -> Result<Vec<Check>, LoadError> {
+        let mut builder = scratch(run);
+        let sources = sources(&run.path, &mut builder, progress)?;
+        machines::validate(
+            sources,
+            builder.finish().warnings.into_iter().find(|text| !text.starts_with(UNALIGNED)),
+            progress,
+        )
+    }
+}
+
+/// Each machine's log, in its place among the lanes and on the clock.
+fn sources(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<Vec<Source>, LoadError> {
+    let logs = match loose_logs(path) {
+        Some(logs) => logs.into_iter().map(|path| (path, None)).collect(),
+        None => Vec::from_iter(
+            archive::logs(path, run, progress)?.into_iter().map(|(name, bytes)| (path.join(name), Some(bytes))),
+        ),
+    };
+    let opened: Vec<_> =
+        logs.into_par_iter().map(|(path, bytes)| survey(Source::new(path, bytes)?, progress)).collect();
+    progress.advance(0)?;
+    run.warn_each(opened.iter().filter_map(|log| Some(format!("{}. Its machine is left out.", log.as_ref().err()?))));
+    let mut machines: Vec<_> = opened.into_iter().flatten().collect();
+    if machines.is_empty() {
+        return Err(LoadError::damaged(path, "it holds no whole eventlog"));
+    }
+    machines.sort_by_key(|machine| machine.number);
+    Ok(align(machines, run))
 }
 
 struct Machine {
@@ -107,11 +135,7 @@ fn align(machines: Vec<Machine>, run: &mut RunBuilder) -> Vec<Source> {
     let is_plausible = |origin: &i128| (origin - typical).abs() < A_DAY_NS;
     let earliest = origins.into_iter().find(is_plausible).unwrap_or(0);
     let unaligned = machines.iter().filter(|machine| machine.origin.filter(is_plausible).is_none()).count();
-    run.warn_count(
-        "Machines with no usable wall clock",
-        unaligned as u64,
-        "They are shown as starting with the first.",
-    );
+    run.warn_count(UNALIGNED, unaligned as u64, "They are shown as starting with the first.");
 
     let mut first_cap = 0u16;
     let place = |(Machine { mut source, number, caps, origin }, index)| {

@@ -38,7 +38,7 @@ const COUNTED: [(&[u16], &str, &str); 23] = [
 ];
 
 /// By status code. From 7 up, a code is the runtime's `why_blocked` plus 6.
-const STOP_REASONS: [(u16, &str, &str); 14] = [
+pub const STOP_REASONS: [(u16, &str, &str); 14] = [
     (1, "heap_overflow", "nursery full"),
     (2, "stack_overflow", "stack full"),
     (3, "yield", "yielded or pre-empted"),
@@ -55,7 +55,7 @@ const STOP_REASONS: [(u16, &str, &str); 14] = [
     (18, "throw_to", "in throwTo"),
 ];
 
-/// In the order of [`Statistics::sparks`].
+/// In the order of [`SparkFates`].
 const SPARK_FATES: [(&str, &str); 6] = [
     ("created", "created"),
     ("converted", "converted"),
@@ -65,6 +65,30 @@ const SPARK_FATES: [(&str, &str); 6] = [
     ("fizzled", "fizzled"),
 ];
 
+pub type SparkFates = [u64; SPARK_FATES.len()];
+
+/// Also returns how many are left in the pool.
+pub fn spark_counters(mut p: Payload) -> Option<(SparkFates, u64)> {
+    let [created, dud, overflowed, converted, gcd, fizzled, left] = [(); 7].map(|()| p.u64());
+    Some(([created?, converted?, overflowed?, dud?, gcd?, fizzled?], left?))
+}
+
+/// What the capability that led a collection says of it.
+#[derive(Clone, Copy)]
+pub struct CollectionRecord {
+    pub generation: u16,
+    pub copied_bytes: u64,
+    pub is_parallel: bool,
+}
+
+impl CollectionRecord {
+    pub fn read(mut p: Payload) -> Option<Self> {
+        let (_capset, generation, copied_bytes, _slop, _fragmentation) =
+            (p.u32()?, p.u16()?, p.u64()?, p.u64()?, p.u64()?);
+        Some(Self { generation, copied_bytes, is_parallel: p.u32()? > 1 })
+    }
+}
+
 pub struct Statistics {
     by_id: [u64; 256],
     by_stop_status: [u64; 32],
@@ -72,7 +96,7 @@ pub struct Statistics {
     parallel_collections: u64,
     bytes_copied: u64,
     /// Each capability's latest counters, which count from the start.
-    pub sparks: BTreeMap<Option<u16>, [u64; 6]>,
+    pub sparks: BTreeMap<Option<u16>, SparkFates>,
     pub declared_caps: usize,
     pub tick_interval_ns: Option<Nanos>,
     /// The nanoseconds since 1970 at time 0.
@@ -109,12 +133,7 @@ impl Statistics {
     }
 
     #[inline]
-    pub fn count_stop(&mut self, status: u16, is_shifted: bool) {
-        let status = match status {
-            8 if is_shifted => 20,
-            9..=20 if is_shifted => status - 1,
-            _ => status,
-        };
+    pub fn count_stop(&mut self, status: u16) {
         self.by_stop_status[usize::from(status).min(31)] += 1;
     }
 
@@ -122,12 +141,10 @@ impl Statistics {
         self.declared_caps = self.declared_caps.max(count);
     }
 
-    pub fn add_collection(&mut self, mut p: Payload) -> Option<()> {
-        let (_capset, generation, copied, _slop, _fragmentation) = (p.u32()?, p.u16()?, p.u64()?, p.u64()?, p.u64()?);
-        self.parallel_collections += u64::from(p.u32()? > 1);
-        *self.by_generation.entry(generation).or_default() += 1;
-        self.bytes_copied = self.bytes_copied.saturating_add(copied);
-        Some(())
+    pub fn add_collection(&mut self, record: CollectionRecord) {
+        self.parallel_collections += u64::from(record.is_parallel);
+        *self.by_generation.entry(record.generation).or_default() += 1;
+        self.bytes_copied = self.bytes_copied.saturating_add(record.copied_bytes);
     }
 
     /// Adds a block that comes later in the file.

@@ -49,7 +49,7 @@ pub struct Header {
     types: Vec<Option<RecordType>>,
     pub len: u64,
     /// GHC 7.8.1 and 7.8.2 number the reasons for blocking differently from all other versions.
-    pub has_shifted_stop_codes: bool,
+    has_shifted_stop_codes: bool,
 }
 
 impl Header {

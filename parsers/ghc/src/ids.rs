@@ -20,6 +20,7 @@ records! {
     CREATE_THREAD = 0, Fixed(4);
     RUN_THREAD = 1, Fixed(4);
     STOP_THREAD = 2, Fixed(6);
+    OLD_RUNNABLE_THREAD = 3, Fixed(4);
     MIGRATE_THREAD = 4, Fixed(6);
     OLD_RUN_SPARK = 5, Fixed(4);
     OLD_STEAL_SPARK = 6, Fixed(6);

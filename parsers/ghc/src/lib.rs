@@ -12,7 +12,6 @@ mod blocks;
 mod counters;
 mod decode;
 mod eden;
-mod eden_records;
 mod facts;
 mod frames;
 mod header;
@@ -25,6 +24,7 @@ mod merge;
 mod messages;
 mod payload;
 mod records;
+mod reports;
 mod schedule;
 mod source;
 mod words;
@@ -34,7 +34,7 @@ use std::path::{Path, PathBuf};
 use raceway_core::build::RunBuilder;
 use raceway_core::{Format, LoadError, Merger, Progress, Records};
 
-pub use crate::eden_records::Eden;
+pub use crate::eden::Eden;
 
 pub struct Eventlog;
 
@@ -52,7 +52,7 @@ impl Format for Eventlog {
     }
 
     fn load(&self, path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<(), LoadError> {
-        load::load(&[source::Source::new(path.into(), None)?], run, progress)
+        load::load(path, |path, _, _| Ok(vec![source::Source::new(path.into(), None)?]), run, progress)
     }
 
     fn records(&self) -> Option<&dyn Records> {

@@ -1,6 +1,7 @@
 //! The steps of loading the logs of a run.
 
 use std::ops::Range;
+use std::path::Path;
 
 use raceway_core::build::RunBuilder;
 use raceway_core::{LaneId, LaneKind, LoadError, Progress, TIME_LIMIT, TimeRange};
@@ -10,15 +11,18 @@ use crate::blocks::Block;
 use crate::layers::{self, CostCentres, GcPhases};
 use crate::log::{Cap, Log};
 use crate::source::{Placement, Source};
-use crate::{counters, ids, messages};
+use crate::{counters, ids, messages, reports};
 
 /// Blocks are decoded this many bytes at a time for each thread, which bounds the memory for unpacked records.
 const BATCH_BYTES_PER_THREAD: u64 = 8 << 20;
 /// A decoded block takes some kilobytes, however small it is.
 const LEAST_BLOCK_COST: u64 = 8 << 10;
 
-/// `sources` are in the order of their capabilities.
-pub fn load(sources: &[Source], run: &mut RunBuilder, progress: &Progress) -> Result<(), LoadError> {
+/// Opens the logs of a run, in the order of their capabilities.
+pub type Open = fn(&Path, &mut RunBuilder, &Progress) -> Result<Vec<Source>, LoadError>;
+
+pub fn load(path: &Path, open: Open, run: &mut RunBuilder, progress: &Progress) -> Result<(), LoadError> {
+    let sources = &open(path, run, progress)?;
     let bytes: u64 = sources.iter().map(|source| source.blocks.file_len).sum();
     // Building the layers takes about as long as decoding.
     progress.expect(2 * bytes);
@@ -52,6 +56,8 @@ pub fn load(sources: &[Source], run: &mut RunBuilder, progress: &Progress) -> Re
     let Log { mut details, statistics, .. } = log;
     details.metadata.into_iter().for_each(|(name, value)| run.describe(name, value));
     statistics.report(&schedules, &details.gauges, run);
+
+    run.events.reports = reports::offered(&statistics, path, open);
 
     let centres = CostCentres::new(details.cost_centres);
     let samples = layers::samples(details.time_samples, &centres, statistics.tick_interval_ns, log.extent, lane_count);

@@ -1,14 +1,17 @@
 //! Small logs, assembled here, whose right answers are plain from the records.
 
 use raceway_core::build::RunBuilder;
-use raceway_core::query::{Scope, profile};
-use raceway_core::{Format, Progress, Run};
+use raceway_core::query::{LaneSet, Scope, profile};
+use raceway_core::{Format, LaneId, Progress, Run, TimeRange, Value};
 use raceway_ghc::Eventlog;
 
 #[derive(Clone, Copy)]
 enum Record {
     Runs(u32),
     Stops(u32),
+    /// On an MVar.
+    Blocks(u32),
+    Wakes(u32),
     GcStarts,
     GcEnds,
     Says(&'static str),
@@ -25,6 +28,8 @@ fn encode(&(time, record): &(u64, Record)) -> Vec<u8> {
     let (id, payload): (u16, _) = match record {
         Runs(thread) => (1, thread.to_be_bytes().into()),
         Stops(thread) => (2, [&thread.to_be_bytes()[..], &[0, 3]].concat()),
+        Blocks(thread) => (2, [&thread.to_be_bytes()[..], &[0, 7]].concat()),
+        Wakes(thread) => (8, [&thread.to_be_bytes()[..], &[0, 0]].concat()),
         GcStarts => (9, vec![]),
         GcEnds => (10, vec![]),
         Says(text) => (19, with_length(text.into())),
@@ -37,7 +42,9 @@ fn encode(&(time, record): &(u64, Record)) -> Vec<u8> {
 /// As from GHC 9.2 on, the end marker is inside the last block.
 fn log(blocks: &[(u16, &[(u64, Record)])]) -> Vec<u8> {
     let mut bytes = b"hdrbhetb".to_vec();
-    for (id, size) in [(1u16, 4u16), (2, 6), (9, 0), (10, 0), (18, 14), (19, VARIABLE), (44, VARIABLE), (999, 3)] {
+    for (id, size) in
+        [(1u16, 4u16), (2, 6), (8, 6), (9, 0), (10, 0), (18, 14), (19, VARIABLE), (44, VARIABLE), (999, 3)]
+    {
         bytes.extend([&b"etb\0"[..], &id.to_be_bytes(), &size.to_be_bytes(), &[0; 8], b"ete\0"].concat());
     }
     bytes.extend(b"hetehdredatb");
@@ -51,8 +58,11 @@ fn log(blocks: &[(u16, &[(u64, Record)])]) -> Vec<u8> {
 }
 
 fn load(bytes: &[u8]) -> Run {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, bytes).unwrap();
+    load_from(&tempfile::NamedTempFile::new().unwrap(), bytes)
+}
+
+fn load_from(file: &tempfile::NamedTempFile, bytes: &[u8]) -> Run {
+    std::fs::write(file, bytes).unwrap();
     let mut run = RunBuilder::new("", "", file.path().into());
     Eventlog.load(file.path(), &mut run, &Progress::default()).unwrap();
     run.finish()
@@ -125,4 +135,33 @@ fn reading_finds_the_next_block_after_garbage() {
     let run = load(&bytes);
     assert_eq!(run.records, Some(4));
     assert!(run.warnings.len() == 1 && run.warnings[0].contains(&format!("from byte {second_block} to")));
+}
+
+#[test]
+fn a_threads_time_is_running_runnable_or_blocked_and_a_pause_counts_once() {
+    let first = [(10, Runs(1)), (30, Blocks(1)), (40, GcStarts), (60, GcEnds), (90, Runs(2)), (95, Stops(2))];
+    let second = [(45, GcStarts), (65, GcEnds), (70, Wakes(1)), (80, Runs(1)), (100, Stops(1))];
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let run = load_from(&file, &log(&[(0, &first), (1, &second)]));
+    let ([collections, threads], all) = (&run.events.reports[..], LaneSet::all(&run)) else { panic!() };
+
+    let (whole, part) = (TimeRange::new(0, 101), TimeRange::new(20, 75));
+    let (sheet, keys) = threads.sheet(whole, &all).unwrap();
+    let expected = [
+        "thread 1".into(),
+        Value::Time(40),
+        Value::Time(10),
+        Value::Time(40),
+        Value::Count(2),
+        "on an MVar 100%".into(),
+    ];
+    assert_eq!((sheet.row(0), &sheet.row(1)[1..3]), (&expected[..], &[5, 5].map(Value::Time)[..]));
+    assert_eq!(threads.sheet(part, &all).unwrap().0.row(0)[1..4], [10, 5, 40].map(Value::Time));
+    assert_eq!(
+        threads.places(keys[0], whole, &all),
+        [(LaneId(0), TimeRange::new(10, 30)), (LaneId(1), TimeRange::new(80, 100))]
+    );
+
+    let (sheet, _) = collections.sheet(whole, &LaneId(1).into()).unwrap();
+    assert_eq!((sheet.row_count(), &sheet.row(0)[1], &sheet.row(0)[5]), (1, &Value::Count(1), &Value::Time(25)));
 }

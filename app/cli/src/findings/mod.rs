@@ -7,12 +7,10 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use raceway_core::Nanos;
 use raceway_core::analysis::diagnose;
-use raceway_core::query::Period;
 use raceway_view::findings::{FilterFormat, filter_file};
 
-use crate::options::{self, Part};
+use crate::options::{Clock, MainPart};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -31,14 +29,10 @@ pub struct Arguments {
     /// Print a filter file that keeps this tool from measuring the tiny, frequent routines
     #[arg(long, group = "output", value_enum, value_name = "TOOL")]
     filter: Option<Tool>,
-    /// Take start-up and shutdown too. The default is the main phase
-    #[arg(long, conflicts_with_all = ["from", "to", "main_phase"])]
-    whole_run: bool,
     #[command(flatten)]
-    part: Part,
-    /// What a time of 1 means in a format that does not say (Paje): s, ms, us or ns
-    #[arg(long, value_name = "UNIT", value_parser = options::time_unit)]
-    time_unit: Option<Nanos>,
+    part: MainPart,
+    #[command(flatten)]
+    clock: Clock,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -48,12 +42,8 @@ enum Tool {
 }
 
 pub fn run(arguments: &Arguments, out: &mut impl Write) -> anyhow::Result<ExitCode> {
-    let run = crate::open::open(&arguments.path, arguments.time_unit)?;
-    let period = match arguments.part.period(&run)? {
-        Period::Whole if !arguments.whole_run => Period::MainPhase,
-        period => period,
-    };
-    let lanes = arguments.part.lanes(&run)?;
+    let run = crate::open::open(&arguments.path, arguments.clock.time_unit)?;
+    let (period, lanes) = arguments.part.of(&run, run.origin())?;
     let diagnosis = diagnose(&run, period, &lanes);
     if let Some(tool) = arguments.filter {
         let format = FilterFormat::ALL[tool as usize];

@@ -54,7 +54,7 @@ impl DifferenceTree {
     pub fn colour(&self, node: usize) -> Colour {
         let (before, after) = self.values(node);
         let change = before.map_or(0.0, |before| (after / before).log2()).clamp(-1.0, 1.0) as f32;
-        let strength = if change.is_nan() { 0.0 } else { change.abs().sqrt() };
+        let strength = if change.is_nan() { 0.0 } else { change.abs() };
         (if change > 0.0 { Colour::GREW } else { Colour::FELL })
             .faded(strength)
             .plus(Colour::NEUTRAL.faded(1.0 - strength))

@@ -4,7 +4,7 @@ use eframe::egui::{Ui, vec2};
 use egui_plot::{GridMark, Line, LineStyle, PlotBounds, Points};
 use raceway_view::compare::{Scaling, ScalingPoint};
 use raceway_view::palette::Colour;
-use raceway_view::{axis, names, units};
+use raceway_view::{names, units};
 
 use super::{Answer, Shared};
 use crate::action::Actions;
@@ -54,9 +54,19 @@ impl ScalingView {
 
         let [mut first, mut second, mut tables] = widgets::columns(ui, [0.19, 0.19, 0.62]);
         let baseline = comparison.lanes(0) as f64;
-        chart(&mut first, "Speed-up", &scaled.points, |point| point.speed_up, |lanes| lanes / baseline, "×");
-        chart(&mut second, "Efficiency", &scaled.points, |point| 100.0 * point.efficiency, |_| 100.0, "%");
-        let height = (30.0 + 21.0 * scaled.points.len() as f32).min(tables.available_height() * 0.45);
+        // With both axes logarithmic, the ideal is a straight line, as are those between the runs.
+        let speed_up =
+            Scale { place: f64::log2, step: 1.0, text: |power| format!("{}×", units::number(power.exp2())) };
+        chart(
+            &mut first,
+            "Speed-up",
+            &scaled.points,
+            |point| [point.speed_up, point.lanes as f64 / baseline],
+            speed_up,
+        );
+        let percent = Scale { place: |share| share, step: 0.25, text: |share| format!("{:.0}%", share * 100.0) };
+        chart(&mut second, "Efficiency", &scaled.points, |point| [point.efficiency, 1.0], percent);
+        let height = (40.0 + 21.0 * scaled.points.len() as f32).min(tables.available_height() * 0.45);
         tables.allocate_ui(vec2(tables.available_width(), height), |ui| {
             self.runs.show(ui, jobs, scaled.runs.clone(), |_: &()| false)
         });
@@ -102,47 +112,55 @@ impl Style<usize> for Look<'_> {
     }
 }
 
-/// Over the lanes, on a logarithmic axis. The ideal is dashed.
-fn chart(
-    ui: &mut Ui,
-    title: &str,
-    points: &[ScalingPoint],
-    value: impl Fn(&ScalingPoint) -> f64,
-    ideal: impl Fn(f64) -> f64,
-    unit: &str,
-) {
+/// A chart's vertical axis.
+struct Scale {
+    place: fn(f64) -> f64,
+    /// The least distance between marks.
+    step: f64,
+    text: fn(f64) -> String,
+}
+
+/// Over the lanes, on a logarithmic axis. `values` gives the measured one and the ideal one.
+fn chart(ui: &mut Ui, title: &str, points: &[ScalingPoint], values: impl Fn(&ScalingPoint) -> [f64; 2], scale: Scale) {
     ui.add_space(4.0);
     ui.horizontal(|ui| {
         ui.heading(title);
         widgets::note(ui, "by lanes; the ideal is dashed");
     });
-    let (Some(first), Some(last)) = (points.first(), points.last()) else { return };
-    let x = |point: &ScalingPoint| (point.lanes.max(1) as f64).log2();
-    let (left, right) = (x(first), x(last).max(x(first) + 0.1));
-    let ideals: Vec<_> =
-        (0..=32).map(|step| left + (right - left) * f64::from(step) / 32.0).map(|x| [x, ideal(x.exp2())]).collect();
-    let measured: Vec<_> = points.iter().map(|point| [x(point), value(point)]).collect();
-    let most = measured.iter().chain(&ideals).map(|point| point[1]).fold(1.0, f64::max).min(1e9);
-    let step = axis::round_step((most / 5.0).ceil() as i64) as f64;
+    let place =
+        |point: &ScalingPoint, which: usize| [(point.lanes.max(1) as f64).log2(), (scale.place)(values(point)[which])];
+    let [measured, ideal] = [0, 1].map(|which| points.iter().map(|point| place(point, which)).collect::<Vec<_>>());
+    let (Some(&[left, _]), Some(&[right, _])) = (ideal.first(), ideal.last()) else { return };
+    let best = measured
+        .chunk_by(|one, next| one[0] == next[0])
+        .map(|runs| [runs[0][0], runs.iter().map(|run| run[1]).fold(f64::MIN, f64::max)]);
+    let [low, high] =
+        [f64::min, f64::max].map(|pick| measured.iter().chain(&ideal).map(|point| point[1]).fold(0.0, pick));
+    let step = scale.step * ((high - low) / scale.step / 5.0).ceil().max(1.0);
+    let (low, high) = ((low / step).floor(), (high / step).ceil());
     let marks =
         |values: Vec<f64>| values.into_iter().map(|value| GridMark { value, step_size: 1e3 }).collect::<Vec<_>>();
-    let (x_marks, top) = (marks(points.iter().map(x).collect()), (most / step).ceil() * step);
-    let y_marks = marks((0..=(top / step) as u32).map(|index| f64::from(index) * step).collect());
+    let x_marks = marks(ideal.iter().map(|point| point[0]).collect());
+    let y_marks = marks((low as i32..=high as i32).map(|index| f64::from(index) * step).collect());
 
     let colours = theme::colours(ui);
     let plot = widgets::fixed_plot(title).grid_color(colours.line).y_axis_min_width(32.0);
     let plot = plot
         .x_grid_spacer(move |_| x_marks.clone())
         .x_axis_formatter(|mark, _| units::count(mark.value.exp2().round() as u64));
-    let plot = plot.y_grid_spacer(move |_| y_marks.clone()).y_axis_formatter(|mark, _| format!("{}{unit}", mark.value));
+    let plot = plot.y_grid_spacer(move |_| y_marks.clone()).y_axis_formatter(|mark, _| (scale.text)(mark.value));
     let shown = plot.show(ui, |plot| {
-        let margin = (right - left) * 0.12;
-        plot.set_plot_bounds(PlotBounds::from_min_max([left - margin, 0.0], [right + margin, top * 1.08]));
+        let margin = (right - left).max(0.1) * 0.12;
+        plot.set_plot_bounds(PlotBounds::from_min_max(
+            [left - margin, (low - 0.2) * step],
+            [right + margin, (high + 0.2) * step],
+        ));
+        let straight = vec![ideal[0], ideal[ideal.len() - 1]];
         plot.line(
-            Line::new("Ideal", ideals).color(colours.weak_text).style(LineStyle::dashed_dense()).allow_hover(false),
+            Line::new("Ideal", straight).color(colours.weak_text).style(LineStyle::dashed_dense()).allow_hover(false),
         );
-        plot.line(Line::new(title, measured.clone()).color(colours.accent).width(1.5).allow_hover(false));
-        for (point, place) in points.iter().zip(measured) {
+        plot.line(Line::new(title, best.collect::<Vec<_>>()).color(colours.accent).width(1.5).allow_hover(false));
+        for (point, &place) in points.iter().zip(&measured) {
             plot.points(
                 Points::new("", place).radius(4.5).color(color32(Colour::of_series(point.run))).allow_hover(false),
             );

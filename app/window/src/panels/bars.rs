@@ -69,7 +69,7 @@ impl Bars<'_> {
                 if pointer.is_some() {
                     ui.painter().rect_filled(row, 0, theme::colours(ui).raised.gamma_multiply(0.6));
                 }
-                let parts = self.paint(ui, row, &bar, index % rows_per_label == 0, &mut mesh);
+                let parts = self.paint(ui, row, &bar, (height < LINE_HEIGHT, index % rows_per_label == 0), &mut mesh);
                 hit = hit.or(pointer.map(|pointer| (rows, parts.iter().position(|part| part.contains(&pointer.x)))));
             }
             ui.painter().add(mesh);
@@ -79,8 +79,15 @@ impl Bars<'_> {
     }
 
     /// Returns where each part lies.
-    fn paint(self, ui: &Ui, row: Rect, bar: &Bar, is_labelled: bool, mesh: &mut Mesh) -> Vec<Range<f32>> {
-        let (colours, is_thin) = (theme::colours(ui), row.height() < LINE_HEIGHT);
+    fn paint(
+        self,
+        ui: &Ui,
+        row: Rect,
+        bar: &Bar,
+        (is_thin, is_labelled): (bool, bool),
+        mesh: &mut Mesh,
+    ) -> Vec<Range<f32>> {
+        let colours = theme::colours(ui);
         let start = row.left() + self.label_width;
         let scale = f64::from(row.right() - VALUE_WIDTH - start) / self.longest.max(f64::MIN_POSITIVE);
         let down = row.y_range().shrink((row.height() / 7.0).floor());

@@ -70,7 +70,7 @@ impl FindingsView {
             let (lanes, period) = (units::counted(part.1.len(), "lane"), focus.period_text(diagnosis.range));
             widgets::working(ui, self.query.is_working());
             let hint = if diagnosis.findings.is_empty() { "" } else { " Click a finding to see its evidence." };
-            widgets::note(ui, format!("For {lanes} and {period}.{hint}"));
+            widgets::note(ui, format!("Of {lanes} over {period}.{hint}"));
         });
         for (index, finding) in diagnosis.findings.iter().enumerate() {
             let is_selected = self.clicked.as_ref().is_some_and(|clicked| clicked.finding == index);

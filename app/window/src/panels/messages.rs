@@ -84,7 +84,7 @@ impl MessagesView {
 
         middle.heading("By size");
         let sizes = || traffic.by_size.iter().enumerate().filter(|(_, flow)| flow.count > 0).map(|(bits, _)| bits);
-        let (first, last) = (sizes().min().unwrap_or(0), sizes().max().unwrap_or(0));
+        let (first, last) = (sizes().min().unwrap_or(0).saturating_sub(2), (sizes().max().unwrap_or(0) + 2).min(64));
         let size = |edge: usize| units::bytes(((1u128 << (first + edge)) / 2).min(u64::MAX.into()) as u64);
         if let Some((index, response)) =
             self.chart(&mut middle, "Messages by size", &traffic.by_size[first..=last], &size)

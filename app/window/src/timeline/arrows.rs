@@ -40,7 +40,10 @@ impl ArrowLayer {
         let mut pointed = None;
         match picture.as_deref().filter(|(layout, _)| layout == placed.layout).map(|(_, picture)| picture) {
             Some(Picture::Few(arrows)) => {
-                let lines = arrows.iter().map(|arrow| (arrow, ends(arrow, placed, shared)));
+                let view = shared.scale.viewport.range();
+                let has_end_in_view =
+                    |arrow: &&Arrow| view.contains(arrow.message.sent) || view.contains(arrow.message.received);
+                let lines = arrows.iter().filter(has_end_in_view).map(|arrow| (arrow, ends(arrow, placed, shared)));
                 lines
                     .clone()
                     .for_each(|(_, ends)| paint(&painter, ends, 1.0, colours.text.gamma_multiply(0.8), colours.canvas));

@@ -60,6 +60,7 @@ impl Window {
             std::thread::sleep(Duration::from_millis(2));
             self.0.run_steps(2);
         }
+        assert!(!self.shows("That is a bug in Raceway"));
     }
 
     pub fn drop(&mut self, paths: impl IntoIterator<Item = PathBuf>) {

@@ -121,7 +121,7 @@ fn the_table_sorts_and_filters() {
 
     window.type_into("Filter routines", "OVERHEAD");
     window.press(Key::W);
-    assert!(window.0.query_by_label("GC").is_some() && !window.shows("audit"));
+    assert!(window.shows("Runtime") && !window.shows("audit"));
     assert_eq!(window.focus().viewport.range(), window.focus().run().extent, "keys in the filter do not zoom");
 }
 

@@ -43,10 +43,13 @@ fn a_bar_of_the_durations_leads_to_its_longest_call() {
 fn a_receive_names_its_late_sender_and_the_chain_leads_back() {
     let mut window = Window::with(example("mpi"));
     let focus = window.focus();
-    let routine = focus.run().layer(focus.layer).routine_named("MPI_Recv").unwrap();
-    let (lane, call) = Calls::of(focus.run(), &focus.scope(), routine, 0..i64::MAX).longest[0];
-    window.send(RunAction::GoToCall(lane, call));
-    assert!(window.shows("kept the receive waiting for"));
+    // By `raceway-cli dump`: rank 1 enters MPI_Waitall at 116,662 ns, and rank 0 sends at 118,872 ns.
+    let call = focus.run().layer(focus.layer).track(LaneId(1)).unwrap().stack_at(focus.run().origin() + 120_000).pop();
+    window.send(RunAction::GoToCall(LaneId(1), call.unwrap()));
+    assert!(window.shows("MPI Rank 0 kept the receive waiting for 2.21 µs") && window.shows("65.5 kB"));
+    window.send(RunAction::GoToMessage(
+        *window.focus().run().events.messages.matched.iter().max_by_key(|m| m.sent).unwrap(),
+    ));
     let mut later = window.focus().message.unwrap().message;
     for _ in 0..3 {
         window.click("Go to sender");
@@ -194,7 +197,7 @@ fn a_reload_keeps_the_view_and_a_failed_one_keeps_the_run() {
     .unwrap();
     let mut window = Window::with(log.clone());
     window.click("GC");
-    window.send(RunAction::Zoom(400.0, 0.0));
+    window.send(RunAction::Zoom(400.0, 0.1));
     window.send(RunAction::AddBookmark);
     let view = window.focus().viewport.range();
     std::fs::remove_file(&log).unwrap();
@@ -220,13 +223,16 @@ fn settings_last_and_unreadable_ones_start_afresh() {
     let dragged = window.place("Findings").top();
     assert!(dragged < tabs.top() - 90.0);
 
+    // The test harness would set a theme of its own.
+    let context = eframe::egui::Context::default();
+    raceway::App::new(&context, Some(file.clone()));
+    assert_eq!(context.theme(), eframe::egui::Theme::Light);
+
     let mut window = Window::with_settings(Some(file.clone()));
     window.settle();
     window.0.get_by_label_contains("haskell/pipeline.eventlog").click();
     window.settle();
-    assert!(
-        window.0.ctx.theme() == eframe::egui::Theme::Light && (window.place("Findings").top() - dragged).abs() <= 2.0
-    );
+    assert!((window.place("Findings").top() - dragged).abs() <= 2.0);
 
     for text in
         [&b"\xff{"[..], b"[]", br#"{"recent": 7}"#, br#"{"lower_panel_height": -1e30, "side_panel_width": 1e38}"#]
@@ -252,4 +258,20 @@ fn a_view_is_saved_as_a_picture_but_never_over_the_trace() {
     assert!(std::fs::read_to_string(folder.path().join("view.svg")).unwrap().contains("Capability 3"));
     assert!(std::fs::read(folder.path().join("view.png")).unwrap().starts_with(b"\x89PNG"));
     assert!(window.shows("Cannot save") && std::fs::read(&log).unwrap().starts_with(b"hdrb"));
+}
+
+#[test]
+fn a_row_of_the_runtimes_tables_leads_to_the_longest_pause_or_follows_a_thread() {
+    let mut window = Window::with(example("haskell"));
+    window.open("GC");
+    window.click("Generation 0 collections");
+    let (trail, place) = (window.focus().trail.clone().unwrap(), window.focus().place.unwrap());
+    assert!((1_650_000..1_750_000).contains(&trail.places[place].1.duration()) && window.shows("of 14"));
+    window.press(Key::N);
+    assert_eq!(window.focus().place, Some(place + 1));
+
+    window.open("Threads");
+    window.type_into("Filter rows", "worker");
+    window.click_at(window.place("Sort by Thread").left_bottom() + vec2(20.0, 10.0));
+    assert!(window.focus().trail.as_ref().is_some_and(|trail| trail.is_joined && trail.name.contains("worker")));
 }

@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 
 use raceway_core::query::{LaneSet, Neighbours, Period, Scope, user_events};
-use raceway_core::{Class, FactValue, LaneKind, LayerId, Progress, Run, Unit};
+use raceway_core::{Class, FactValue, LaneKind, LayerId, Progress, Run, Sheet, Unit, Value};
 use raceway_formats::FoundRun;
 
 use crate::common::{example, fixture, load, table, totals, utilization};
@@ -269,4 +269,34 @@ fn whole_eventlogs_of_every_version_have_no_warnings() {
 fn garbled_records_do_not_stretch_the_run() {
     let run = corpus("ghc/unreadable/profiler-race.eventlog");
     assert!(run.warnings[0].contains("damaged record") && run.extent.end < 1_000_000_000);
+}
+
+fn report(run: &Run, name: &str) -> Sheet {
+    let report = run.events.reports.iter().find(|report| report.name() == name).unwrap();
+    report.sheet(run.extent.with_end_of(run.extent), &LaneSet::all(run)).unwrap().0
+}
+
+/// The figures are those that the run printed with `+RTS -s`.
+#[test]
+fn a_stop_the_world_pause_counts_once() {
+    let run = load(&example("haskell"));
+    let pauses = report(&run, "GC");
+    let figures = |row: usize| match pauses.row(row)[1..] {
+        [Value::Count(count), Value::Count(parallel), _, Value::Time(mean), Value::Time(longest), _] => {
+            [count, parallel, (mean + 50_000) / 100_000, (longest + 50_000) / 100_000]
+        }
+        _ => panic!(),
+    };
+    assert_eq!([0, 1].map(figures), [[14, 14, 2, 17], [2, 1, 2, 2]]);
+    assert_eq!(report(&run, "Sparks").row(0)[1..], [3487, 124, 0, 0, 104, 3259].map(Value::Count));
+}
+
+#[test]
+fn threads_processes_and_machines_ran_as_long_as_their_capabilities() {
+    for (run, name) in
+        [(example("haskell"), "Threads"), (fixture("eden-stored"), "Processes"), (fixture("eden-stored"), "Machines")]
+    {
+        let (run, running) = (load(&run), |row: &[Value]| if let Value::Time(ns) = row[1] { ns } else { panic!() });
+        assert_eq!(report(&run, name).rows().map(running).sum::<i64>(), time_fact(&run, "mutator_ns"), "{name}");
+    }
 }

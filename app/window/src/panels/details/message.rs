@@ -23,7 +23,10 @@ pub fn ui(ui: &mut Ui, focus: &Focus, MessageStory { message, calls, late }: Mes
     heading(ui, title, None);
     if let Some((late_ns, routine)) = late {
         let (sender, routine) = (names::lane(run, message.from), names::short(&layer.routine(routine).name));
-        let text = format!("{sender} kept the receive waiting for {}, mostly in {routine}.", units::duration(late_ns));
+        let text = format!(
+            "{sender} kept the receive waiting for {}. Its longest routine meanwhile was {routine}.",
+            units::duration(late_ns)
+        );
         ui.add(Label::new(RichText::new(text).color(theme::colours(ui).warning)).wrap());
     }
     let mut end = |label: &str, lane: LaneId, time: Nanos, call: Option<Span>| {
