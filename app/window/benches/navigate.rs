@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use eframe::egui::{Context, Event, Pos2, RawInput, Rect, pos2, vec2};
-use raceway::{Action, App, RunAction};
+use raceway::{Action, App, Panel, RunAction};
 use raceway_core::TimeRange;
 
 const FRAME: Duration = Duration::from_micros(16_667);
@@ -30,6 +30,21 @@ impl Window {
         output.textures_delta.clear();
         std::hint::black_box(self.context.tessellate(output.shapes, output.pixels_per_point));
         start.elapsed()
+    }
+
+    fn view(&self) -> TimeRange {
+        self.app.shown().first().expect("each path holds one run that loads").viewport.range()
+    }
+
+    /// Returns the time of each frame.
+    fn play(&mut self, steps: usize) -> Vec<Duration> {
+        let frame = |step| {
+            self.app.apply(script(step, self.view()).into());
+            let time = self.frame();
+            std::thread::sleep(FRAME.saturating_sub(time));
+            time
+        };
+        (0..steps).map(frame).collect()
     }
 
     fn time_until_settled(&mut self, action: impl Into<Action>) -> Duration {
@@ -71,15 +86,12 @@ fn main() {
     let mut window = Window { app: App::new(&context, None), context };
     window.frame();
     let opening = window.time_until_settled(Action::Open(paths));
-    let view =
-        |window: &Window| window.app.shown().first().expect("each path holds one run that loads").viewport.range();
-    view(&window);
     println!("from opening to every view drawn: {opening:.0?}");
 
     report("UI thread, per frame", window.play(480));
 
     window.time_until_settled(RunAction::FitAll);
-    let delays = (0..480).map(|step| window.time_until_settled(script(step, view(&window))));
+    let delays = (0..480).map(|step| window.time_until_settled(script(step, window.view())));
     report("from an action to every view up to date", delays.collect());
 
     let whole = [Panel::Findings, Panel::CallTree, Panel::Durations, Panel::Messages, Panel::Events, Panel::Report(2)];

@@ -279,7 +279,7 @@ fn widths<T>(room: f32, Arranged { listed, columns, .. }: &Arranged<T>, style: &
         title.max(cells + style.extra_width(heading)) + if is_text { INDENT } else { 0.0 }
     };
     let mut widths: Vec<_> = listed.sheet.headings.iter().zip(columns).map(needed).collect();
-    let room = room - 14.0 - GAP * (widths.len() - 1) as f32;
+    let room = room - 20.0 - GAP * (widths.len() - 1) as f32;
     if columns.iter().all(|&(is_text, _)| is_text) {
         widths[0] = widths[0].min(room * 0.25);
         let each = ((room - widths[0]) / (widths.len() - 1).max(1) as f32).max(NARROWEST_NAMES);

@@ -96,7 +96,13 @@ impl TrackBuilder {
     /// Begins a span that continues an earlier call.
     #[inline]
     pub fn resume(&mut self, time: Nanos, routine: RoutineId) {
-        self.add_edge(time, Frame::new(routine, 0), true, false);
+        self.resume_with_key(time, routine, 0);
+    }
+
+    /// For a span that `enter_or_leave` will end.
+    #[inline]
+    pub fn resume_with_key(&mut self, time: Nanos, routine: RoutineId, key: u32) {
+        self.add_edge(time, Frame::new(routine, key), true, false);
     }
 
     /// Begins a call, or ends the innermost open one with this routine and key and every span inside it.

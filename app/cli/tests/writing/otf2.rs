@@ -43,6 +43,12 @@ fn reads_back(sample: &Sample, anchor: &Path) {
         kinds.flat_map(|kind| ["useful_ns", "unattributed_ns"].map(|key| kind[key].as_i64().unwrap())).sum()
     };
     assert_eq!(busy_ns(&copy), busy_ns(original), "{arguments:?}");
+    let primary = sample.routines().iter().filter(|routine| routine["layer"] == original["layers"][0]["id"]);
+    for routine in primary.filter(|routine| routine["calls"].as_i64() > Some(0)) {
+        let copied = copy["routines"].as_array().unwrap().iter().find(|copied| copied["name"] == routine["name"]);
+        let [copied, own] = [copied, Some(routine)].map(|row| row.map(|row| (&row["calls"], &row["class"])));
+        assert_eq!(copied, own, "{arguments:?}: {}", routine["name"]);
+    }
     // A trace with no call at all is read as one that does not say how the time was spent.
     if original["format"] == "otf2" && !sample.routines().is_empty() {
         assert_eq!(copy["utilization"], original["utilization"], "{arguments:?}");

@@ -46,7 +46,7 @@ impl Focus {
         let view = self.viewport.range();
         if range.is_empty() {
             self.show_moment(range.start);
-        } else if range.clipped(view) != range || range.duration() <= view.duration() / 100 {
+        } else if range.clipped(view) != range || range.duration() <= view.duration() / 25 {
             self.viewport = self.viewport.showing(range).zoomed(0.2, 0.5);
         }
     }

@@ -97,7 +97,11 @@ impl Track {
         widgets::fitted_text(ui.painter(), line(0.0), Align::Min, &name, theme::bold(11.5), colours.text);
         if line(1.0).bottom() <= gutter.bottom() {
             let [low, high] = self.bounds.map(|value| self.text(value));
-            let range = if self.bounds[0] < 0.0 { format!("{low} to {high}") } else { format!("up to {high}") };
+            let range = match &self.values {
+                Values::Levels(levels) if levels.iter().all(Option::is_none) => "no value in view".into(),
+                _ if self.bounds[0] < 0.0 => format!("{low} to {high}"),
+                _ => format!("up to {high}"),
+            };
             widgets::fitted_text(ui.painter(), line(1.0), Align::Min, &range, theme::small(), colours.weak_text);
         }
     }

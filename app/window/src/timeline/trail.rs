@@ -26,7 +26,11 @@ impl TrailLayer {
         let Some((_, picture)) = drawn.as_deref().filter(|(layout, _)| layout == placed.layout) else { return };
 
         let painter = ui.painter_at(scale.rect(placed.rect.y_range()));
-        let y = |row: usize| placed.on_screen(placed.layout.rows[row].extent_at(0)).center();
+        let y = |row: usize| {
+            // Under the calls' names, where there is room.
+            let down = placed.on_screen(placed.layout.rows[row].extent_at(0));
+            (down.max - THICKNESS).max(down.center())
+        };
         let (visible, mut mesh) = (placed.layout.indexes_in(&placed.visible()), Mesh::default());
         for (rim, colour) in [(1.0, colours.canvas), (0.0, colours.trail)] {
             for &(row, range) in picture.stretches.iter().filter(|(row, _)| visible.contains(row)) {

@@ -2,5 +2,6 @@
 
 mod comparing;
 mod driver;
+mod random;
 mod single;
 mod views;

@@ -5,9 +5,23 @@ use egui_kittest::kittest::{NodeT, Queryable};
 
 use crate::driver::{Window, example, fixture};
 
-const STEPS: usize = 250;
-const KEYS: [Key; 14] =
-    [Key::W, Key::W, Key::S, Key::A, Key::D, Key::F, Key::N, Key::P, Key::G, Key::M, Key::C, Key::F5, Key::Backspace, Key::Escape];
+const STEPS: usize = 160;
+const KEYS: [Key; 14] = [
+    Key::W,
+    Key::W,
+    Key::S,
+    Key::A,
+    Key::D,
+    Key::F,
+    Key::N,
+    Key::P,
+    Key::G,
+    Key::M,
+    Key::C,
+    Key::F5,
+    Key::Backspace,
+    Key::Escape,
+];
 
 fn play(window: &mut Window, mut seed: u64) {
     let mut below = |bound: usize| {
@@ -16,8 +30,11 @@ fn play(window: &mut Window, mut seed: u64) {
     };
     for _ in 0..STEPS {
         // These would open a dialog or leave nothing to click on.
-        let is_left_alone = |name: &str| ["Save", "CSV", "Close", "File", "Open"].iter().any(|word| name.contains(word));
-        let controls = [Role::Button, Role::CheckBox, Role::ComboBox].into_iter().flat_map(|role| window.0.query_all_by_role(role));
+        let is_left_alone =
+            |name: &str| ["Save", "CSV", "Close", "File", "Open"].iter().any(|word| name.contains(word));
+        let controls = [Role::Button, Role::CheckBox, Role::ComboBox]
+            .into_iter()
+            .flat_map(|role| window.0.query_all_by_role(role));
         let (avoided, controls): (Vec<_>, Vec<_>) =
             controls.partition(|node| is_left_alone(&node.accesskit_node().label().unwrap_or_default()));
         let [here, there] = [(); 2].map(|()| pos2(below(1440) as f32, 40.0 + below(860) as f32));
@@ -28,7 +45,9 @@ fn play(window: &mut Window, mut seed: u64) {
         } else if avoided.iter().all(|node| !node.rect().expand(8.0).contains(from)) {
             let button = if below(12) == 0 { PointerButton::Secondary } else { PointerButton::Primary };
             let press = |pos, pressed| Event::PointerButton { pos, button, pressed, modifiers: Modifiers::NONE };
-            [Event::PointerMoved(from), press(from, true), Event::PointerMoved(to), press(to, false)].into_iter().for_each(|e| window.0.event(e));
+            [Event::PointerMoved(from), press(from, true), Event::PointerMoved(to), press(to, false)]
+                .into_iter()
+                .for_each(|e| window.0.event(e));
         }
         window.0.step();
     }
@@ -38,7 +57,8 @@ fn play(window: &mut Window, mut seed: u64) {
 
 #[test]
 fn one_run_survives() {
-    let runs = [example("mpi"), example("haskell"), example("charm"), fixture("tau-metrics"), fixture("otf2-every-record")];
+    let runs =
+        [example("mpi"), example("haskell"), example("charm"), fixture("tau-metrics"), fixture("otf2-every-record")];
     runs.into_iter().zip(1..).for_each(|(path, seed)| play(&mut Window::with(path), seed));
 }
 

@@ -67,6 +67,7 @@ pub enum LocationKind {
 #[derive(Debug)]
 pub struct Region {
     pub name: StringId,
+    pub description: StringId,
     pub file: StringId,
     pub line: u32,
     pub role: u8,
@@ -210,7 +211,7 @@ fn location(mut c: Cursor) -> Option<Location> {
 }
 
 fn region(mut c: Cursor) -> Option<Region> {
-    let (name, _description, old_type, file, line) = (c.c32()?, c.c32()?, c.u8()?, c.c32()?, c.c32()?);
+    let (name, description, old_type, file, line) = (c.c32()?, c.c32()?, c.u8()?, c.c32()?, c.c32()?);
     let (_last_line, _mangled_name) = (c.c32()?, c.c32());
     // Version 1.0 has one field for both.
     let (role, paradigm) = c.u8().zip(c.u8()).unwrap_or(match old_type {
@@ -219,7 +220,7 @@ fn region(mut c: Cursor) -> Option<Region> {
         22..=26 => (role::FUNCTION, paradigm::MPI),
         _ => (role::FUNCTION, paradigm::UNKNOWN),
     });
-    Some(Region { name, file, line: if line == UNDEFINED { 0 } else { line }, role, paradigm })
+    Some(Region { name, description, file, line: if line == UNDEFINED { 0 } else { line }, role, paradigm })
 }
 
 fn group(mut c: Cursor) -> Option<Group> {

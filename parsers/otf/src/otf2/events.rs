@@ -146,12 +146,22 @@ impl<'a> Decoder<'a> {
     }
 
     fn event(&mut self, c: &mut Cursor) -> Option<()> {
-        let Frame { ticks, record, payload, .. } = Frame::take(c)?;
+        let Frame { ticks, attributes, record, mut payload } = Frame::take(c)?;
         let time = ticks.map_or(self.now, |ticks| self.clock.advance(ticks));
         self.decoded.counts.times_out_of_order += u64::from(time < self.now);
-        self.record(record, time, payload)?;
+        if record == ENTER && attributes.and_then(|list| self.first_attribute(list)) == Some(crate::notes::RESUMES) {
+            let (routine, region) = self.region(payload.c32()?);
+            self.track.resume_with_key(time, routine, region);
+        } else {
+            self.record(record, time, payload)?;
+        }
         self.now = time;
         Some(())
+    }
+
+    fn first_attribute(&self, mut list: Cursor) -> Option<&str> {
+        let (definitions, id) = (&self.archive.definitions, list.c32().and(list.c32())?);
+        definitions.string(*definitions.names.get(&(IdKind::Attribute, self.local.global(IdKind::Attribute, id)))?)
     }
 
     #[inline(always)]

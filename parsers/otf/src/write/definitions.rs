@@ -7,12 +7,14 @@ use rustc_hash::FxHashMap;
 use super::chunks::Fields;
 use super::events::{DOUBLE, Others, mode};
 use super::machine::Machine;
-use super::regions::{MPI, role_and_paradigm};
+use super::regions::{MPI, UINT8, role_and_paradigm};
 use super::ticks;
+use crate::notes;
 
 const CLOCK: u8 = 5;
 const PARADIGM: u8 = 6;
 const STRING: u8 = 10;
+const ATTRIBUTE: u8 = 11;
 const NODE: u8 = 12;
 const PROCESS: u8 = 13;
 const LOCATION: u8 = 14;
@@ -110,8 +112,12 @@ impl Definitions<'_> {
     }
 
     fn add_regions(&mut self) {
+        let resumes =
+            self.named(0, notes::RESUMES).u8(UINT8).number(self.string("The call began earlier, and was paused"));
+        self.add(ATTRIBUTE, resumes);
         for (id, routine) in (0..).zip(&self.cut.layer().routines) {
-            let (name, description, old_type) = (self.string(&routine.name), self.string(""), 0);
+            let (name, description, old_type) =
+                (self.string(&routine.name), self.string(&format!("{}{}", notes::CLASS, routine.class.id())), 0);
             let fields = Fields::default().numbers([id, name, description]).u8(old_type);
             let fields = match &routine.source {
                 Some(source) => fields.numbers([self.string(&source.file), source.line.unwrap_or(0), 0]),

@@ -110,7 +110,7 @@ pub fn write(
             while let Some(other) = others.next_if(|other| (other.ticks, other.turn) <= (ticks, Turn::Before)) {
                 file.event(other.ticks, &other.record)?;
             }
-            file.event(ticks, &regions.0[step.routine.index()][usize::from(step.enters)])
+            file.event(ticks, regions.event(step))
         })?;
     }
     others.try_for_each(|other| file.event(other.ticks, &other.record))?;

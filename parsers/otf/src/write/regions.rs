@@ -1,10 +1,13 @@
 //! From routines to regions, which have the same ids.
 
+use raceway_core::store::Step;
 use raceway_core::{Class, Layer, Routine};
 use raceway_parsing::classes::{MEASUREMENT, class_of};
 
 use super::chunks::{Fields, padded};
 
+const ATTRIBUTES: u8 = 6;
+pub const UINT8: u8 = 1;
 const ENTER: u8 = 12;
 const LEAVE: u8 = 13;
 
@@ -25,15 +28,23 @@ const PARADIGMS: [(&str, u8); 11] = [
     ("Kokkos", 24),
 ];
 
-/// By routine: the records that leave and enter it.
-pub struct Regions(pub Vec<[([u8; 6], u8); 2]>);
+/// By routine: the records that leave, enter and resume it.
+pub struct Regions(Vec<[([u8; 16], u8); 3]>);
 
 impl Regions {
     pub fn new(layer: &Layer) -> Self {
         let records = |region: u32| {
-            [LEAVE, ENTER].map(|record| padded(&Fields::default().u8(record).number(region).into_bytes()))
+            let (count, attribute, value) = (1u32, 0u32, 1);
+            let resumes = Fields::default().numbers([count, attribute]).bytes(&[UINT8, value]).record(ATTRIBUTES);
+            let kinds = [(&[][..], LEAVE), (&[], ENTER), (&resumes, ENTER)];
+            kinds.map(|(list, record)| padded(&Fields::default().bytes(list).u8(record).number(region).into_bytes()))
         };
         Self((0..layer.routines.len() as u32).map(records).collect())
+    }
+
+    #[inline]
+    pub fn event(&self, step: Step) -> &([u8; 16], u8) {
+        &self.0[step.routine.index()][usize::from(step.enters) + usize::from(step.enters && !step.is_call)]
     }
 }
 
