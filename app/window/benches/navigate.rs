@@ -86,7 +86,7 @@ fn main() {
     let mut window = Window { app: App::new(&context, None), context };
     window.frame();
     let opening = window.time_until_settled(Action::Open(paths));
-    println!("from opening to every view drawn: {opening:.0?}");
+    println!("from opening to every view drawn: {opening:.2?}");
 
     report("UI thread, per frame", window.play(480));
 
@@ -100,7 +100,7 @@ fn main() {
         window.time_until_settled(RunAction::ClearSelection);
         window.time_until_settled(RunAction::FitAll);
         println!(
-            "{panel:?}, or the routines if the run lacks it: {:.0?}",
+            "{panel:?}, or the routines if the run lacks it: {:.2?}",
             window.time_until_settled(RunAction::ShowPanel(panel))
         );
         report("  UI thread, per frame", window.play(120));

@@ -2,13 +2,14 @@
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use eframe::egui;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-/// A query that was this quick last time is waited for, so that a small run never shows a stale frame.
+/// A query that was this quick last time is waited for, so that a small run never shows a stale frame. A frame waits
+/// no longer than this for all its queries together.
 const WORTH_WAITING_FOR: Duration = Duration::from_micros(1500);
 
 static LENGTHY_POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| ThreadPoolBuilder::new().build().ok());
@@ -21,6 +22,7 @@ pub struct Jobs {
     /// Whether a job has ended since the last frame began.
     has_news: Arc<AtomicBool>,
     has_crashed: Arc<AtomicBool>,
+    waited: Arc<Mutex<Duration>>,
     is_lengthy: bool,
 }
 
@@ -31,6 +33,7 @@ impl Jobs {
             running: Arc::default(),
             has_news: Arc::default(),
             has_crashed: Arc::default(),
+            waited: Arc::default(),
             is_lengthy: false,
         }
     }
@@ -42,6 +45,12 @@ impl Jobs {
 
     pub fn begin_frame(&self) {
         self.has_news.store(false, SeqCst);
+        *self.waited() = Duration::ZERO;
+    }
+
+    /// How long this frame has waited for queries.
+    fn waited(&self) -> MutexGuard<'_, Duration> {
+        self.waited.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Whether any job runs, or has an outcome that no frame has shown yet.
@@ -114,7 +123,7 @@ impl<K, V> Default for Query<K, V> {
     }
 }
 
-impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> Query<K, V> {
+impl<K: Clone + PartialEq + Send + 'static, V: Send + Sync + 'static> Query<K, V> {
     /// The latest answer, which may be to an earlier question.
     pub fn ask(&mut self, jobs: &Jobs, question: K, work: impl FnOnce(K) -> V + Send + 'static) -> Option<Arc<V>> {
         self.collect(Duration::ZERO);
@@ -125,7 +134,11 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> Query<K, V> {
                 (work(asked), start.elapsed())
             });
             self.running = Some((question, job));
-            self.collect(if self.is_slow { Duration::ZERO } else { WORTH_WAITING_FOR });
+            if !self.is_slow {
+                let (start, mut waited) = (Instant::now(), jobs.waited());
+                self.collect(WORTH_WAITING_FOR.saturating_sub(*waited));
+                *waited += start.elapsed();
+            }
         }
         self.answered.as_ref()?.1.clone()
     }
@@ -148,8 +161,14 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> Query<K, V> {
 
     fn collect(&mut self, patience: Duration) {
         if let Some(outcome) = self.running.as_ref().and_then(|(_, job)| job.outcome_within(patience)) {
-            self.is_slow = outcome.as_ref().is_ok_and(|&(_, time)| time > WORTH_WAITING_FOR);
-            self.answered = self.running.take().map(|(question, _)| (question, outcome.ok().map(|(v, _)| Arc::new(v))));
+            let was_slow =
+                std::mem::replace(&mut self.is_slow, outcome.as_ref().is_ok_and(|&(_, time)| time > WORTH_WAITING_FOR));
+            let answered = self.running.take().map(|(question, _)| (question, outcome.ok().map(|(v, _)| Arc::new(v))));
+            let old = std::mem::replace(&mut self.answered, answered);
+            // What took long to make can take longer than a frame to free.
+            if was_slow {
+                rayon::spawn(move || drop(old));
+            }
         }
     }
 }

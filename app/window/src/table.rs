@@ -5,7 +5,7 @@ use std::sync::Arc;
 use eframe::egui::{Align, Align2, Label, Layout, Rect, Response, RichText, ScrollArea, Sense, Ui};
 use eframe::egui::{WidgetInfo, accesskit::Role, vec2};
 use egui_extras::{Column, TableBuilder};
-use raceway_core::{Heading, Sheet, Value};
+use raceway_core::{Heading, Nanos, Sheet, Value};
 use raceway_view::palette::Colour;
 use raceway_view::{names, sheet, units};
 
@@ -21,7 +21,7 @@ const INDENT: f32 = 12.0;
 /// Columns are as wide as this many rows need.
 const MEASURED_ROWS: usize = 300;
 const CHARACTER_WIDTH: f32 = 7.0;
-const NARROWEST_NAMES: f32 = 170.0;
+const NARROWEST_NAMES: f32 = 200.0;
 
 /// A sheet, and what each of its rows stands for.
 pub struct Listed<T> {
@@ -52,6 +52,11 @@ pub trait Style<T> {
         0.0
     }
 
+    /// A colour and a shorter text to show for a column's title.
+    fn short_title(&self, _column: usize) -> Option<(Colour, String)> {
+        None
+    }
+
     fn cell(&mut self, ui: &mut Ui, cell: Cell<T>) {
         cell.plain(ui);
     }
@@ -60,6 +65,33 @@ pub trait Style<T> {
 impl<T, F: Fn(&T) -> bool> Style<T> for F {
     fn is_selected(&self, row: &T) -> bool {
         self(row)
+    }
+}
+
+/// For a table with a column of moments, which three digits would not tell apart.
+pub struct WithMoments<F> {
+    pub title: &'static str,
+    /// What they lie in.
+    pub period_ns: Nanos,
+    pub is_selected: F,
+}
+
+impl<T, F: Fn(&T) -> bool> Style<T> for WithMoments<F> {
+    fn is_selected(&self, row: &T) -> bool {
+        (self.is_selected)(row)
+    }
+
+    fn extra_width(&self, heading: &Heading) -> f32 {
+        if heading.title == self.title { 36.0 } else { 0.0 }
+    }
+
+    fn cell(&mut self, ui: &mut Ui, cell: Cell<T>) {
+        match *cell.value() {
+            Value::Time(ns) if cell.listed.sheet.headings[cell.column].title == self.title => {
+                right(ui, units::precise(ns, ns, self.period_ns / 10_000));
+            }
+            _ => cell.plain(ui),
+        }
     }
 }
 
@@ -180,6 +212,8 @@ impl<T: Clone + Send + Sync + 'static> Table<T> {
     ) -> Option<Click<T>> {
         let column_of = |title: &str| listed.sheet.headings.iter().position(|heading| heading.title == title);
         let order = self.order.as_ref().and_then(|(title, descending)| Some((column_of(title)?, *descending)));
+        // The query frees its last answer off this thread, if nothing here still holds that.
+        self.arranged = None;
         self.arranged = self.query.ask(jobs, (listed, self.filter.clone(), order), arrange);
         let arranged = self.arranged.clone()?;
         let Arranged { listed, rows, columns } = &*arranged;
@@ -207,7 +241,7 @@ impl<T: Clone + Send + Sync + 'static> Table<T> {
             table = wanted.into_iter().fold(table, |table, index| table.scroll_to_row(index, None));
             let table = table.header(24.0, |mut header| {
                 for (column, (heading, &(is_text, _))) in listed.sheet.headings.iter().zip(columns).enumerate() {
-                    header.col(|ui| self.heading(ui, heading, is_text, indent(column), style.is_sortable()));
+                    header.col(|ui| self.heading(ui, (column, heading), is_text, indent(column), &style));
                 }
             });
             table.body(|body| {
@@ -231,7 +265,15 @@ impl<T: Clone + Send + Sync + 'static> Table<T> {
     }
 
     /// A click sorts texts from A on and numbers from the largest, then the other way, and then not at all.
-    fn heading(&mut self, ui: &Ui, heading: &Heading, is_text: bool, indent: f32, is_sortable: bool) {
+    fn heading(
+        &mut self,
+        ui: &Ui,
+        (column, heading): (usize, &Heading),
+        is_text: bool,
+        indent: f32,
+        style: &impl Style<T>,
+    ) {
+        let is_sortable = style.is_sortable();
         let room = ui.max_rect().with_min_x(ui.max_rect().left() + indent);
         let title = names::printable(&heading.title);
         let response = ui.interact(ui.max_rect(), ui.scope_id().with("sort"), Sense::click());
@@ -243,11 +285,21 @@ impl<T: Clone + Send + Sync + 'static> Table<T> {
         let colour = if descending.is_some() || response.hovered() { colours.text } else { colours.weak_text };
 
         let (align, inwards) = if is_text { (Align2::LEFT_CENTER, 1.0) } else { (Align2::RIGHT_CENTER, -1.0) };
-        let width = ui.painter().layout_no_wrap(title.to_string(), theme::bold(12.0), colour).size().x;
-        widgets::fitted_text(ui.painter(), room, align.x(), &title, theme::bold(12.0), colour);
-        if let Some(descending) = descending {
-            let centre = align.pos_in_rect(&room) + vec2(inwards * (width + 7.0), 0.0);
-            widgets::triangle(ui.painter(), centre, vec2(0.0, if descending { 1.0 } else { -1.0 }), colour);
+        let (dot, shown) =
+            style.short_title(column).map_or((None, title.to_string()), |(dot, short)| (Some(dot), short));
+        widgets::fitted_text(ui.painter(), room, align.x(), &shown, theme::bold(12.0), colour);
+        let width = ui.painter().layout_no_wrap(shown, theme::bold(12.0), colour).size().x;
+        let beside = align.pos_in_rect(&room) + vec2(inwards * (width + 8.0), 0.0);
+        match (descending, dot.map(color32)) {
+            (Some(descending), dot) => {
+                widgets::triangle(
+                    ui.painter(),
+                    beside,
+                    vec2(0.0, if descending { 1.0 } else { -1.0 }),
+                    dot.unwrap_or(colour),
+                );
+            }
+            (None, dot) => dot.into_iter().for_each(|dot| _ = ui.painter().circle_filled(beside, 3.5, dot)),
         }
         if response.clicked() && is_sortable {
             let next = if descending == Some(is_text) { None } else { Some(descending.map_or(!is_text, |_| is_text)) };
@@ -272,13 +324,14 @@ fn arrange<T>((listed, filter, order): (Same<Listed<T>>, String, Order)) -> Arra
 
 /// Numbers get the room that they need, and texts share the rest.
 fn widths<T>(room: f32, Arranged { listed, columns, .. }: &Arranged<T>, style: &impl Style<T>) -> Vec<f32> {
-    let needed = |(heading, &(is_text, longest)): (&Heading, &(bool, usize))| {
-        let title = heading.title.chars().count().min(24) as f32 * CHARACTER_WIDTH + 12.0;
+    let needed = |(column, (heading, &(is_text, longest))): (usize, (&Heading, &(bool, usize)))| {
+        let title = style.short_title(column).map_or(heading.title.to_string(), |(_, short)| short);
+        let title = title.chars().count().min(24) as f32 * CHARACTER_WIDTH + 14.0;
         // Widths that followed each change of a number would jitter.
         let cells = (if is_text { longest } else { longest.max(8) } as f32 * CHARACTER_WIDTH + 6.0).min(room * 0.4);
         title.max(cells + style.extra_width(heading)) + if is_text { INDENT } else { 0.0 }
     };
-    let mut widths: Vec<_> = listed.sheet.headings.iter().zip(columns).map(needed).collect();
+    let mut widths: Vec<_> = listed.sheet.headings.iter().zip(columns).enumerate().map(needed).collect();
     let room = room - 20.0 - GAP * (widths.len() - 1) as f32;
     if columns.iter().all(|&(is_text, _)| is_text) {
         widths[0] = widths[0].min(room * 0.25);

@@ -16,6 +16,7 @@ use crate::{frames, widgets};
 
 /// Of the difference's cell, what its text takes.
 const TEXT_WIDTH: f32 = 78.0;
+const LONGEST_TITLE: usize = 12;
 
 #[derive(Clone)]
 pub struct Line {
@@ -87,8 +88,19 @@ impl Style<Line> for Look<'_> {
         line.is_of(self.0.answer) && self.0.selected == Some(line.entry)
     }
 
+    /// Runs' names often begin alike, so a long one keeps its end.
+    fn short_title(&self, column: usize) -> Option<(Colour, String)> {
+        let (names, index) = (&self.0.answer.comparison.names, column.checked_sub(ChangeTable::WHY + 1)?);
+        let end = |name: &str| {
+            name.char_indices()
+                .nth_back(LONGEST_TITLE)
+                .map_or(name.into(), |(at, c)| format!("…{}", &name[at + c.len_utf8()..]))
+        };
+        Some((Colour::of_series(index % names.len()), names.get(index).map_or("Calls".into(), |name| end(name))))
+    }
+
     fn extra_width(&self, heading: &Heading) -> f32 {
-        if heading.title == "Difference" { 190.0 } else { 0.0 }
+        if heading.title == "Difference" { 160.0 } else { 0.0 }
     }
 
     fn cell(&mut self, ui: &mut Ui, cell: Cell<Line>) {

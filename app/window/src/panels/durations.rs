@@ -14,7 +14,7 @@ use super::charts::{self, marks};
 use crate::action::{Actions, RunAction};
 use crate::jobs::{Jobs, Query, Same};
 use crate::run::Focus;
-use crate::table::{Listed, Table};
+use crate::table::{Listed, Table, WithMoments};
 use crate::theme::{self, color32};
 use crate::{frames, widgets};
 
@@ -93,7 +93,8 @@ impl Durations {
             self.table.export_buttons(ui, jobs, actions);
         });
         let is_selected = |&(_, lane, span): &Call| focus.call == Some((lane, span));
-        let click = self.table.show(&mut right, jobs, of_bar.as_deref().unwrap_or(longest).clone(), is_selected);
+        let style = WithMoments { title: "Start", period_ns: focus.placed_range().duration(), is_selected };
+        let click = self.table.show(&mut right, jobs, of_bar.as_deref().unwrap_or(longest).clone(), style);
         actions.extend(click.and_then(|click| go_to(&click.row)));
     }
 }

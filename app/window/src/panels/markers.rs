@@ -8,7 +8,7 @@ use raceway_view::{names, sheet, units};
 use crate::action::{Actions, RunAction};
 use crate::jobs::{Jobs, Query, Same};
 use crate::run::Focus;
-use crate::table::{Listed, Table};
+use crate::table::{Listed, Table, WithMoments};
 use crate::{frames, widgets};
 
 /// Of each kind. The filter applies before this does.
@@ -49,7 +49,9 @@ impl MarkerTable {
                 },
             );
         });
-        let click = self.table.show(ui, jobs, Same(listed), |moment: &Moment| focus.cursor == Some(moment.1));
+        let is_selected = |moment: &Moment| focus.cursor == Some(moment.1);
+        let style = WithMoments { title: "Time", period_ns: focus.placed_range().duration(), is_selected };
+        let click = self.table.show(ui, jobs, Same(listed), style);
         actions.extend(click.map(|click| RunAction::GoToMoment(click.row.0, click.row.1)));
     }
 }

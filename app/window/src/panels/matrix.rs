@@ -10,7 +10,7 @@ use raceway_view::names;
 use crate::theme;
 use crate::widgets::{self, LINE_HEIGHT};
 
-const LABEL_WIDTH: f32 = 84.0;
+const LABEL_WIDTH: f32 = 100.0;
 
 pub struct Pointed<'a> {
     pub flow: &'a Flow,

@@ -17,7 +17,7 @@ use crate::run::Focus;
 use crate::{theme, widgets};
 
 const DENSITY_WIDTH: f32 = 1.5;
-const DENSITY_HEIGHT: f32 = 4.0;
+const DENSITY_HEIGHT: f32 = 3.0;
 /// How near the pointer must be to an arrow.
 const REACH: f32 = 3.0;
 
@@ -102,7 +102,7 @@ impl ArrowLayer {
 /// White, and the more opaque the higher the count, on a logarithmic scale.
 fn density(context: &egui::Context, size: [usize; 2], counts: &[u32]) -> TextureHandle {
     let highest = (counts.iter().copied().max().unwrap_or(0).max(2) as f32).ln();
-    let opacity = |count: u32| if count == 0 { 0.0 } else { 0.35 + 0.6 * (count as f32).ln() / highest };
+    let opacity = |count: u32| if count == 0 { 0.0 } else { 0.3 + 0.35 * (count as f32).ln() / highest };
     let pixels = counts.iter().map(|&count| Color32::WHITE.gamma_multiply(opacity(count))).collect();
     context.load_texture("messages", ColorImage::new(size, pixels), TextureOptions::NEAREST)
 }
