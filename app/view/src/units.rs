@@ -53,6 +53,7 @@ pub fn number(value: f64) -> String {
             format!("{} {}", three_digits(value / 1000f64.powi(power)), ["M", "G", "T", "P", "E"][power as usize - 2])
         }
         0.1..100.0 => three_digits(value),
+        0.01..0.1 => format!("{value:.3}"),
         _ => format!("{value:.2e}"),
     }
 }

@@ -87,6 +87,13 @@ fn changed_work_comes_before_waiting_and_says_why() {
 }
 
 #[test]
+fn work_that_changed_too_little_to_be_a_cause_does_not_lead() {
+    let runs = [[("step", 1, 100), ("MPI_Send", 1, 1000)], [("step", 1, 102), ("MPI_Send", 1, 9000)]];
+    let listed = lines(&compared(runs.map(|routines| run("Time", 1, 9102, &routines)), Options::default()));
+    assert!(listed[0].starts_with("MPI_Send|") && listed[2].starts_with("step|Smaller changes|"), "{listed:?}");
+}
+
+#[test]
 fn every_measure_and_every_way_across_lanes() {
     for (measure, expected) in [
         (Measure::Exclusive, [60.0, 120.0, 80.0]),

@@ -13,6 +13,8 @@ use super::{Scope, recorded_paths};
 use crate::{Layer, RoutineId, Run, Totals};
 
 const MOST_NODES: usize = 60_000;
+/// Each row of a tree names its whole path.
+const MOST_CALLEES: u32 = 256;
 /// Each span adds to every level of a bottom-up tree, so its cost follows this.
 const MOST_CALLERS: u32 = 32;
 
@@ -87,7 +89,7 @@ fn without_recursion(ended: &Ended) -> Totals {
 impl CallTree {
     /// The tree below `root`, which is a path in `direction`. An empty one gives the whole tree.
     pub fn of(run: &Run, scope: &Scope, direction: Direction, root: &[RoutineId]) -> Self {
-        let start = || Growing::new(root, if direction == Direction::TopDown { u32::MAX } else { MOST_CALLERS });
+        let start = || Growing::new(root, if direction == Direction::TopDown { MOST_CALLEES } else { MOST_CALLERS });
         let pieces = fold_stacks(run, scope, start, |tree, ended| match direction {
             Direction::TopDown => tree.add_top_down(ended, root),
             Direction::BottomUp => tree.add_bottom_up(ended, root),

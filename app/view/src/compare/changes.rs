@@ -8,6 +8,8 @@ use crate::{names, sheet, units};
 
 /// A change under this part of the largest in its stage is listed at the end.
 const MINOR: f64 = 0.03;
+/// So is one under this part of the largest in work, overhead or waiting: too small to be its cause.
+const NEGLIGIBLE: f64 = 0.001;
 /// So are all but this many of a section, which keeps the later stages in sight.
 const SECTION_ROWS: usize = 5;
 
@@ -18,11 +20,13 @@ pub enum Stage {
     Overhead,
     Waiting,
     StartUp,
-    Rest,
+    Idle,
+    Unrecorded,
 }
 
 impl Stage {
-    pub(super) const ALL: [Self; 5] = [Self::Work, Self::Overhead, Self::Waiting, Self::StartUp, Self::Rest];
+    pub(super) const ALL: [Self; 6] =
+        [Self::Work, Self::Overhead, Self::Waiting, Self::StartUp, Self::Idle, Self::Unrecorded];
 
     pub fn of(class: Class) -> Self {
         match class {
@@ -30,12 +34,13 @@ impl Stage {
             Class::Overhead => Self::Overhead,
             Class::Waiting => Self::Waiting,
             Class::Startup => Self::StartUp,
-            Class::Idle | Class::Unknown => Self::Rest,
+            Class::Idle => Self::Idle,
+            Class::Unknown => Self::Unrecorded,
         }
     }
 
     pub(super) fn name(self) -> &'static str {
-        ["Work", "Overhead", "Waiting", "Start-up", "Idle time"][self as usize]
+        ["Work", "Overhead", "Waiting", "Start-up", "Idle time", "Unrecorded time"][self as usize]
     }
 }
 
@@ -172,11 +177,12 @@ impl Comparison {
             largest[stage(row) as usize] = largest[stage(row) as usize].max((after - before).abs());
             net[stage(row) as usize] += after - before;
         }
+        let negligible = NEGLIGIBLE * largest[..=Stage::Waiting as usize].iter().copied().fold(0.0, f64::max);
         let mut changes: Vec<_> = listed()
             .map(|(index, row)| {
                 let [before, after] = values(row);
                 let difference = after - before;
-                let is_major = difference.abs() > MINOR * largest[stage(row) as usize];
+                let is_major = difference.abs() > (MINOR * largest[stage(row) as usize]).max(negligible);
                 let sides = self.counted(row, 0).zip(self.counted(row, run)).filter(|_| !measure.needs_calls());
                 let change = Change {
                     row: index,

@@ -67,7 +67,7 @@ impl Comparison {
         let weight = |row: &Row| weight(self.per_worker(row, 0), self.per_worker(row, run));
         let mut rows: Vec<_> = self.rows_in(stage).filter(|row| self.growth(row, run) * net > 0.0).collect();
         rows.sort_by(|one, other| weight(other).total_cmp(&weight(one)));
-        let most = [2, 1, 1, 1, 0][stage as usize];
+        let most = [2, 1, 1, 1, 0, 0][stage as usize];
         let named = rows.iter().take(most).take_while(|row| weight(row) >= NOTABLE_ROUTINE * weight(rows[0]));
         let named: Vec<_> = named.map(|row| self.mention(row, run, stage)).collect();
         if named.is_empty() { clause } else { format!("{clause}, led by {}", named.join(" and ")) }

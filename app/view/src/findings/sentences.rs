@@ -75,7 +75,7 @@ pub fn sentence(run: &Run, finding: &Finding) -> String {
             let idle =
                 if is_notable { format!(" and keeps others idle for {}", duration(idle_ns)) } else { String::new() };
             format!(
-                "Garbage collection takes {cost} over all lanes{idle}, {} of the time; its longest pause is {}.",
+                "Garbage collection takes {cost} over all lanes{idle}, {} of the time; the longest that a lane spends in one collection is {}.",
                 percent(share),
                 duration(longest_ns)
             )
