@@ -64,7 +64,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, _: &mut impl Write) -> anyhow::Result<ExitCode> {
     let Arguments { paths, output, title, .. } = arguments;
-    FileType::of(output).map_err(output::failure(output))?;
+    let file_type = FileType::of(output).map_err(output::failure(output))?;
     if !title.is_empty() && title.len() != paths.len() {
         bail!(UsageError("give --title once for each run".into()));
     }
@@ -80,7 +80,8 @@ pub fn run(arguments: &Arguments, _: &mut impl Write) -> anyhow::Result<ExitCode
 
     let height = arguments.height.unwrap_or(640.max(380 * panels.len() as u32));
     let size = Size { width: arguments.width, height, pixels_per_point: arguments.scale };
-    raceway_figure::save(&panels, size, output).map_err(output::failure(output))?;
+    let inputs = panels.iter().map(|panel| panel.run.path.as_path());
+    output::write(output, inputs, |file| Ok(file.write_all(&raceway_figure::file(&panels, size, file_type))?))?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -16,11 +16,9 @@ mod strips;
 mod svg;
 mod utilization;
 
-use std::io::{Error, ErrorKind, Result, Write};
+use std::io::{Error, ErrorKind, Result};
 use std::ops::RangeInclusive;
 use std::path::Path;
-
-use raceway_formats::output::NewFile;
 
 pub use panel::Panel;
 
@@ -77,13 +75,9 @@ pub fn png(panels: &[Panel], size: Size) -> Vec<u8> {
     raster::write(&compose::page(panels, size), size.pixels_per_point)
 }
 
-/// Writes the [`FileType`] that `path` names, through a temporary file, and never over a file of the panels' runs.
-pub fn save(panels: &[Panel], size: Size, path: &Path) -> Result<()> {
-    let file_type = FileType::of(path)?;
-    let mut new = NewFile::create(path, panels.iter().map(|panel| panel.run.path.as_path()))?;
-    new.file().write_all(&match file_type {
+pub fn file(panels: &[Panel], size: Size, file_type: FileType) -> Vec<u8> {
+    match file_type {
         FileType::Svg => svg(panels, size).into_bytes(),
         FileType::Png => png(panels, size),
-    })?;
-    new.finish()
+    }
 }

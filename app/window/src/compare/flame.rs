@@ -16,12 +16,15 @@ use crate::{frames, widgets};
 
 type Subject = (Same<Matching>, usize);
 
+/// With the baseline's scope and the run's, and the root.
+type Question = (Subject, [Scope; 2], Vec<RoutineId>);
+
 #[derive(Default)]
 pub struct DifferenceFlame {
     offered: Memo<Subject, bool>,
     /// With what it is a path of.
     root: Option<(Subject, Vec<RoutineId>)>,
-    tree: Query<(Subject, [Scope; 2], Vec<RoutineId>), (Subject, DifferenceTree)>,
+    tree: Query<Question, (Subject, DifferenceTree)>,
 }
 
 impl DifferenceFlame {

@@ -11,12 +11,15 @@ use crate::action::{RunAction, RunId};
 use crate::jobs::{Jobs, Query, Same};
 use crate::run::RunView;
 
+/// With the period of each run.
+type Question = (Same<Matching>, Anchor, Vec<Period>);
+
 pub struct Link {
     pub is_linked: bool,
     pub anchor: Anchor,
     /// How far each run has been dragged to the right.
     pub shifts: HashMap<RunId, Nanos>,
-    anchors: Query<(Same<Matching>, Anchor, Vec<Period>), Vec<Option<Nanos>>>,
+    anchors: Query<Question, Vec<Option<Nanos>>>,
     /// The indexes of the runs that lack the anchor.
     unanchored: Vec<usize>,
     /// What the view was last fitted to.
@@ -55,7 +58,7 @@ impl Link {
         let found = match matching.filter(|_| self.anchor != Anchor::Start) {
             None => views.iter().map(|view| Some(view.focus.period.range(view.focus.run()).start)).collect(),
             Some(matching) => {
-                let find = |(matching, anchor, periods): (Same<Matching>, Anchor, Vec<Period>)| {
+                let find = |(matching, anchor, periods): Question| {
                     periods.iter().enumerate().map(|(run, &period)| anchor.time_in(&matching, run, period)).collect()
                 };
                 let Some(found) =

@@ -40,6 +40,41 @@ pub fn show(
     (shown.response, across)
 }
 
+/// A chart over bins, each 1 wide.
+pub struct Binned<'a> {
+    pub name: &'a str,
+    pub count: usize,
+    /// The value at which a bin starts.
+    pub edge_text: &'a dyn Fn(usize) -> String,
+    pub height_text: &'a dyn Fn(f64) -> String,
+}
+
+impl Binned<'_> {
+    /// Each bar is a bin, a height and a colour. Returns the bin under the pointer.
+    pub fn show(&self, ui: &mut Ui, bars: Vec<(usize, f64, Colour)>, lines: Vec<VLine>) -> Option<(usize, Response)> {
+        let (count, most) = (self.count, bars.iter().map(|bar| bar.1).fold(1.0, f64::max).min(1e18).ceil() as usize);
+        let step = axis::round_step(most.div_ceil(4) as i64) as usize;
+        let top = most.next_multiple_of(step);
+        // One among millions must be there to see and to click.
+        let least = top as f64 * 3.0 / f64::from(ui.available_height().max(30.0));
+        let gap = if ui.available_width() > 8.0 * count as f32 { 0.06 } else { 0.0 };
+        let bars = bars
+            .into_iter()
+            .map(|(bin, height, colour)| bar(bin as f64 + gap..(bin + 1) as f64 - gap, 0.0, height.max(least), colour));
+        let most_labels = (ui.available_width() / 100.0).max(2.0) as usize;
+        let label_step = axis::round_step(count.div_ceil(most_labels) as i64) as usize;
+        let plot = fixed_plot(self.name)
+            .x_grid_spacer(move |_| marks(count, label_step))
+            .x_axis_formatter(|mark, _| (self.edge_text)(mark.value as usize))
+            .y_grid_spacer(move |_| marks(top, step))
+            .y_axis_formatter(|mark, _| (self.height_text)(mark.value));
+        let margin = f64::from(34.0 / ui.available_width()) * count as f64;
+        let (response, across) =
+            show(ui, plot, self.name, (bars.collect(), lines), [-margin, count as f64 + margin], top as f64);
+        Some((across.filter(|across| (0.0..count as f64).contains(across))? as usize, response))
+    }
+}
+
 /// A click selects these lanes, or clears them if they are selected.
 pub fn select_on_click(response: &Response, lanes: &[LaneId], focus: &Focus, actions: &mut Actions) {
     if response.clicked() {
@@ -59,23 +94,16 @@ pub struct Histogram<'a> {
 
 impl Histogram<'_> {
     pub fn show(&self, ui: &mut Ui, focus: &Focus, actions: &mut Actions) {
-        let filled = (0u32..).map(f64::from).zip(self.ranges).filter(|(_, lanes)| !lanes.is_empty());
-        let bars = filled.map(|(start, lanes)| bar(start + 0.06..start + 0.94, 0.0, lanes.len() as f64, self.colour));
-        let (steps, most) = (self.ranges.len(), self.ranges.iter().map(Vec::len).max().unwrap_or(0).max(1));
-        let step = axis::round_step(most.div_ceil(4) as i64) as usize;
-        let edge_step = if ui.available_width() > 380.0 { steps.div_ceil(4) } else { steps.div_ceil(2) };
-        let plot = fixed_plot(self.name)
-            .x_grid_spacer(move |_| marks(steps, edge_step))
-            .x_axis_formatter(|mark, _| (self.edge_text)(mark.value as usize))
-            .y_grid_spacer(move |_| marks(most.next_multiple_of(step), step))
-            .y_axis_formatter(|mark, _| units::count(mark.value as u64));
-        let across = [-0.09, 1.11].map(|edge| edge * steps as f64);
-        let (response, pointer) =
-            show(ui, plot, self.name, (bars.collect(), Vec::new()), across, most.next_multiple_of(step) as f64);
-        let Some(index) = pointer.map(|x| (x as usize).min(steps - 1)).filter(|&index| !self.ranges[index].is_empty())
-        else {
-            return;
+        let filled = self.ranges.iter().enumerate().filter(|(_, lanes)| !lanes.is_empty());
+        let bars = filled.map(|(index, lanes)| (index, lanes.len() as f64, self.colour)).collect();
+        let chart = Binned {
+            name: self.name,
+            count: self.ranges.len(),
+            edge_text: self.edge_text,
+            height_text: &units::number,
         };
+        let pointed = chart.show(ui, bars, Vec::new()).filter(|&(index, _)| !self.ranges[index].is_empty());
+        let Some((index, response)) = pointed else { return };
         select_on_click(&response, &self.ranges[index], focus, actions);
         widgets::tooltip(&response, |ui| self.describe(ui, focus.run(), index));
     }

@@ -8,9 +8,9 @@ use raceway_core::query::{Calls, Scope, Span};
 use raceway_core::{LaneId, LayerId, Nanos, RoutineId, Run, Sheet, Value};
 use raceway_view::durations::LengthBins;
 use raceway_view::palette::Colour;
-use raceway_view::{axis, names, units};
+use raceway_view::{names, units};
 
-use super::charts::{self, marks};
+use super::charts::Binned;
 use crate::action::{Actions, RunAction};
 use crate::jobs::{Jobs, Query, Same};
 use crate::run::Focus;
@@ -154,13 +154,6 @@ impl LengthChart<'_> {
             calls.count_in(bins.lengths(bin)) as f64
                 * if is_overlay { 100.0 / calls.lengths.len().max(1) as f64 } else { 1.0 }
         };
-        let heights = self.series.iter().flat_map(|series| (0..bins.count()).map(|bin| height(series.1, bin)));
-        let most = heights.fold(1.0, f64::max).ceil() as usize;
-        let step = axis::round_step(most.div_ceil(4) as i64) as usize;
-        let top = most.next_multiple_of(step) as f64;
-        // A single call among millions must be there to see and to click.
-        let least = top * 3.0 / f64::from(ui.available_height().max(30.0));
-
         let mut bars = Vec::new();
         for (colour, calls, _) in self.series {
             for bin in (0..bins.count()).filter(|&bin| height(calls, bin) > 0.0) {
@@ -172,12 +165,7 @@ impl LengthChart<'_> {
                 } else {
                     1.0
                 });
-                bars.push(widgets::bar(
-                    bin as f64 + 0.06..bin as f64 + 0.94,
-                    0.0,
-                    height(calls, bin).max(least),
-                    colour,
-                ));
+                bars.push((bin, height(calls, bin), colour));
             }
         }
         let percentiles: &[_] = if is_overlay { &[50] } else { &[50, 99] };
@@ -186,18 +174,15 @@ impl LengthChart<'_> {
             let line = VLine::new("", bins.position_of(calls.percentile(percent)?)).style(LineStyle::dashed_dense());
             Some(line.color(if is_overlay { color32(colour) } else { theme::colours(ui).weak_text }).allow_hover(false))
         });
-        let (count, lines) = (bins.count(), lines.collect());
-        let label_step = count.div_ceil((ui.available_width() / 110.0).max(2.0) as usize);
-        let plot = widgets::fixed_plot("durations")
-            .x_grid_spacer(move |_| marks(count, label_step))
-            .x_axis_formatter(|mark, _| units::duration(bins.edge(mark.value as usize)))
-            .y_grid_spacer(move |_| marks(top as usize, step))
-            .y_axis_formatter(|mark, _| format!("{}{}", units::number(mark.value), if is_overlay { "%" } else { "" }));
-        let margin = f64::from(30.0 / ui.available_width()) * count as f64;
-        let (response, across) =
-            charts::show(ui, plot, "Calls by duration", (bars, lines), [-margin, count as f64 + margin], top);
-
-        let lengths = bins.lengths(across.filter(|&across| (0.0..count as f64).contains(&across))? as usize);
+        let chart = Binned {
+            name: "Calls by duration",
+            count: bins.count(),
+            edge_text: &|edge| units::duration(bins.edge(edge)),
+            height_text: &|height| format!("{}{}", units::number(height), if is_overlay { "%" } else { "" }),
+        };
+        let lines = lines.collect();
+        let (bin, response) = chart.show(ui, bars, lines)?;
+        let lengths = bins.lengths(bin);
         widgets::tooltip(&response, |ui| {
             ui.heading(format!("{} to {}", units::duration(lengths.start), units::duration(lengths.end)));
             for &(colour, calls, name) in self.series {

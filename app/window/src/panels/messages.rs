@@ -6,9 +6,9 @@ use eframe::egui::{Response, Ui};
 use raceway_core::query::{Flow, LaneBlocks, LaneSet, Traffic};
 use raceway_core::{Class, Run, Sheet, TimeRange, Value};
 use raceway_view::palette::Shade;
-use raceway_view::{axis, names, sheet, units};
+use raceway_view::{names, sheet, units};
 
-use super::charts::{self, marks};
+use super::charts::Binned;
 use super::matrix;
 use crate::action::{Action, Actions, RunAction};
 use crate::jobs::{Jobs, Query};
@@ -139,23 +139,14 @@ impl MessagesView {
         flows: &[Flow],
         edge_text: &dyn Fn(usize) -> String,
     ) -> Option<(usize, Response)> {
-        let most = flows.iter().map(|flow| self.measure.of(flow)).fold(1.0, f64::max).min(1e18) as usize;
-        let step = axis::round_step(most.div_ceil(3) as i64) as usize;
-        let (count, top, colour) = (flows.len(), most.next_multiple_of(step), Shade::of(Class::Waiting).colour());
-        let gap = if count > 40 { 0.0 } else { 0.06 };
-        let bars = (0u32..).map(f64::from).zip(flows).filter(|(_, flow)| flow.count > 0).map(|(start, flow)| {
-            widgets::bar(start + gap..start + 1.0 - gap, 0.0, self.measure.of(flow).max(top as f64 / 100.0), colour)
-        });
-        let label_step = count.div_ceil((ui.available_width() / 100.0).max(2.0) as usize);
-        let plot = widgets::fixed_plot(name)
-            .x_grid_spacer(move |_| marks(count, label_step))
-            .x_axis_formatter(|mark, _| edge_text(mark.value as usize))
-            .y_grid_spacer(move |_| marks(top, step))
-            .y_axis_formatter(|mark, _| self.measure.text(mark.value));
-        let margin = f64::from(34.0 / ui.available_width()) * count as f64;
-        let (response, across) =
-            charts::show(ui, plot, name, (bars.collect(), Vec::new()), [-margin, count as f64 + margin], top as f64);
-        Some((across.filter(|&across| (0.0..count as f64).contains(&across))? as usize, response))
+        let filled = flows.iter().enumerate().filter(|(_, flow)| flow.count > 0);
+        let bars =
+            filled.map(|(index, flow)| (index, self.measure.of(flow), Shade::of(Class::Waiting).colour())).collect();
+        Binned { name, count: flows.len(), edge_text, height_text: &|value| self.measure.text(value) }.show(
+            ui,
+            bars,
+            Vec::new(),
+        )
     }
 }
 

@@ -15,8 +15,11 @@ use crate::{frames, widgets};
 /// A row's key and name.
 type Row = (u64, String);
 
+/// Or a message.
+type Answer = Result<Same<Listed<Row>>, String>;
+
 pub struct ReportView {
-    listed: Query<(TimeRange, LaneSet), Result<Same<Listed<Row>>, String>>,
+    listed: Query<(TimeRange, LaneSet), Answer>,
     table: Table<Row>,
     finding: Option<Job<Trail>>,
 }

@@ -71,6 +71,8 @@ impl Loaded {
 
     /// Gives each of some routines the colour of the one that it is taken to be. `None` if they have it already.
     pub fn with_colours_of<'a>(&self, pairs: impl Iterator<Item = [&'a Routine; 2]>) -> Option<Self> {
+        let mut pairs = pairs.peekable();
+        pairs.peek()?;
         pairs.for_each(|[routine, model]| self.palette().adopt(routine, model));
         Some(self.clone().shaded()).filter(|changed| changed.shades != self.shades)
     }

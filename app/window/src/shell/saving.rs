@@ -40,10 +40,7 @@ impl Export {
 
     pub fn figure(panels: Vec<Panel>, window: Vec2) -> Self {
         let size = Size { width: window.x as u32, height: window.y as u32, pixels_per_point: 2.0 };
-        let contents = move |path: &Path| match FileType::of(path)? {
-            FileType::Svg => Ok(raceway_figure::svg(&panels, size).into_bytes()),
-            FileType::Png => Ok(raceway_figure::png(&panels, size)),
-        };
+        let contents = move |path: &Path| Ok(raceway_figure::file(&panels, size, FileType::of(path)?));
         Self { name: "view.png".into(), contents: Arc::new(contents) }
     }
 }

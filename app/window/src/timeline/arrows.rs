@@ -1,6 +1,7 @@
 //! Paints messages over the lanes, and finds the one under the pointer.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use eframe::egui::{self, Color32, ColorImage, Mesh, Painter, Pos2, Rangef, Response, Shape, Stroke};
 use eframe::egui::{TextureHandle, TextureOptions, Ui, pos2};
@@ -21,8 +22,11 @@ const DENSITY_HEIGHT: f32 = 3.0;
 /// How near the pointer must be to an arrow.
 const REACH: f32 = 3.0;
 
+/// With the layout whose rows it is about.
+type Answer = (Same<Layout>, Picture);
+
 #[derive(Default)]
-pub struct ArrowLayer(Query<(Same<Layout>, LayerId, ArrowRequest), (Same<Layout>, Picture)>);
+pub struct ArrowLayer(Query<(Same<Layout>, LayerId, ArrowRequest), Answer>);
 
 enum Picture {
     Few(Vec<Arrow>),
@@ -79,7 +83,7 @@ impl ArrowLayer {
         true
     }
 
-    fn ask(&mut self, ui: &Ui, placed: Placed, shared: &Shared) -> Option<std::sync::Arc<(Same<Layout>, Picture)>> {
+    fn ask(&mut self, ui: &Ui, placed: Placed, shared: &Shared) -> Option<Arc<Answer>> {
         let (focus, context, run) = (shared.focus, ui.ctx().clone(), shared.focus.same_run());
         let request = ArrowRequest {
             buckets: shared.scale.texture_buckets(ui, DENSITY_WIDTH, run.extent),

@@ -15,8 +15,11 @@ const LEAST_STEP_WIDTH: f32 = 1.5;
 /// Of a whole, only the largest parts have a colour of their own.
 const COLOURED_PARTS: usize = 7;
 
+/// The names of the counters, the lanes and the buckets.
+type Question = (Vec<String>, LaneSet, Buckets);
+
 #[derive(Default)]
-pub struct CounterTracks(Query<(Vec<String>, LaneSet, Buckets), (Buckets, Vec<Track>)>);
+pub struct CounterTracks(Query<Question, (Buckets, Vec<Track>)>);
 
 struct Track {
     family: CounterFamily,

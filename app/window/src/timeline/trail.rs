@@ -12,8 +12,11 @@ use crate::theme;
 
 const THICKNESS: f32 = 3.0;
 
+/// With the layout whose rows it is about.
+type Answer = (Same<Layout>, TrailPicture);
+
 #[derive(Default)]
-pub struct TrailLayer(Query<(Same<Trail>, Same<Layout>, Buckets), (Same<Layout>, TrailPicture)>);
+pub struct TrailLayer(Query<(Same<Trail>, Same<Layout>, Buckets), Answer>);
 
 impl TrailLayer {
     pub fn ui(&mut self, ui: &Ui, placed: Placed, Shared { focus, scale, jobs, .. }: &Shared) {

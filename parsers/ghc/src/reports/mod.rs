@@ -27,9 +27,16 @@ enum Subject {
     States(states::Level),
 }
 
+/// What the tables of one run share.
+struct Log {
+    path: PathBuf,
+    open: Open,
+    history: OnceLock<Result<History, String>>,
+}
+
 struct Table {
     subject: Subject,
-    log: Arc<(PathBuf, Open, OnceLock<Result<History, String>>)>,
+    log: Arc<Log>,
 }
 
 impl fmt::Debug for Table {
@@ -40,7 +47,8 @@ impl fmt::Debug for Table {
 
 /// Those for which the run has records.
 pub fn offered(statistics: &Statistics, path: &Path, open: Open) -> Vec<Box<dyn Report>> {
-    let (has_threads, log) = (statistics.has(ids::RUN_THREAD), Arc::new((path.into(), open, OnceLock::new())));
+    let (has_threads, log) =
+        (statistics.has(ids::RUN_THREAD), Arc::new(Log { path: path.into(), open, history: OnceLock::new() }));
     let subjects = [
         (Subject::Collections, statistics.has(ids::GC_END)),
         (Subject::Sparks, statistics.sparks.values().flatten().any(|&count| count > 0)),
@@ -54,7 +62,7 @@ pub fn offered(statistics: &Statistics, path: &Path, open: Open) -> Vec<Box<dyn 
 
 impl Table {
     fn history(&self) -> Result<&History, String> {
-        let (path, open, history) = &*self.log;
+        let Log { path, open, history } = &*self.log;
         // Reading is parallel, and a thread of the pool that waits inside `get_or_init` could be asked to come here.
         if history.get().is_none() {
             let sources = open(path, &mut RunBuilder::new("", "", path.clone()), &Progress::default());

@@ -2,25 +2,15 @@
 //! where the producer (EZTrace, for one) calls everything a user function.
 
 use raceway_core::Class;
-use raceway_parsing::classes::{MEASUREMENT, class_of, library_of};
+use raceway_parsing::classes::{class_of, library_of};
+
+use crate::vocabulary::PARADIGMS;
 
 const USER: &str = "User";
 
 fn group_of(name: &str, paradigm: u8) -> &'static str {
-    match paradigm {
-        3 | 25 => "OpenMP",
-        4 => "MPI",
-        5 => "CUDA",
-        6 => MEASUREMENT,
-        7 => "Pthread",
-        11 => "GASPI",
-        13 => "SHMEM",
-        18 => "OpenACC",
-        19 => "OpenCL",
-        23 => "HIP",
-        24 => "Kokkos",
-        _ => library_of(name).unwrap_or(USER),
-    }
+    let named = PARADIGMS.into_iter().find(|&(_, number)| number == paradigm);
+    named.map(|(group, _)| group).or_else(|| library_of(name)).unwrap_or(USER)
 }
 
 /// A region's group and class.

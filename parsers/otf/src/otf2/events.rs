@@ -149,7 +149,8 @@ impl<'a> Decoder<'a> {
         let Frame { ticks, attributes, record, mut payload } = Frame::take(c)?;
         let time = ticks.map_or(self.now, |ticks| self.clock.advance(ticks));
         self.decoded.counts.times_out_of_order += u64::from(time < self.now);
-        if record == ENTER && attributes.and_then(|list| self.first_attribute(list)) == Some(crate::notes::RESUMES) {
+        if record == ENTER && attributes.and_then(|list| self.first_attribute(list)) == Some(crate::vocabulary::RESUMES)
+        {
             let (routine, region) = self.region(payload.c32()?);
             self.track.resume_with_key(time, routine, region);
         } else {

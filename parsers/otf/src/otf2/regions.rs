@@ -45,7 +45,7 @@ pub fn describe(definitions: &Definitions, id: u32) -> Routine {
     let Some(region) = definitions.regions.get(&id) else { return placeholder(id) };
     let Some(name) = definitions.string(region.name) else { return placeholder(id) };
     let (group, class) = classes::classify(name, region.paradigm, region.role);
-    let noted = definitions.text(region.description).and_then(|text| text.strip_prefix(crate::notes::CLASS));
+    let noted = definitions.text(region.description).and_then(|text| text.strip_prefix(crate::vocabulary::CLASS));
     let class = Class::ALL.into_iter().find(|class| Some(class.id()) == noted).unwrap_or(class);
     // Score-P gives a library's name, such as "MPI", as the file of its routines.
     let file = definitions.text(region.file).filter(|file| region.line > 0 || file.contains('.'));

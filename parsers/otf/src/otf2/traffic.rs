@@ -7,26 +7,7 @@ use rustc_hash::FxHashMap;
 use super::communicators::Communicators;
 use super::cursor::Cursor;
 use super::local::{IdKind, LocalDefinitions};
-
-const OPERATIONS: [&str; 17] = [
-    "barrier",
-    "bcast",
-    "gather",
-    "gatherv",
-    "scatter",
-    "scatterv",
-    "allgather",
-    "allgatherv",
-    "alltoall",
-    "alltoallv",
-    "alltoallw",
-    "allreduce",
-    "reduce",
-    "reduce-scatter",
-    "scan",
-    "exscan",
-    "reduce-scatter-block",
-];
+use crate::vocabulary::OPERATIONS;
 
 pub fn operation(code: u8) -> &'static str {
     OPERATIONS.get(usize::from(code)).unwrap_or(&"handle management")

@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 use super::chunks::Fields;
 use super::events::{DOUBLE, Others, mode};
 use super::machine::Machine;
-use super::regions::{MPI, UINT8, role_and_paradigm};
+use super::regions::{UINT8, role_and_paradigm};
 use super::ticks;
-use crate::notes;
+use crate::vocabulary::{self, MPI};
 
 const CLOCK: u8 = 5;
 const PARADIGM: u8 = 6;
@@ -113,11 +113,11 @@ impl Definitions<'_> {
 
     fn add_regions(&mut self) {
         let resumes =
-            self.named(0, notes::RESUMES).u8(UINT8).number(self.string("The call began earlier, and was paused"));
+            self.named(0, vocabulary::RESUMES).u8(UINT8).number(self.string("The call began earlier, and was paused"));
         self.add(ATTRIBUTE, resumes);
         for (id, routine) in (0..).zip(&self.cut.layer().routines) {
             let (name, description, old_type) =
-                (self.string(&routine.name), self.string(&format!("{}{}", notes::CLASS, routine.class.id())), 0);
+                (self.string(&routine.name), self.string(&format!("{}{}", vocabulary::CLASS, routine.class.id())), 0);
             let fields = Fields::default().numbers([id, name, description]).u8(old_type);
             let fields = match &routine.source {
                 Some(source) => fields.numbers([self.string(&source.file), source.line.unwrap_or(0), 0]),

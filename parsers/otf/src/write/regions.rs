@@ -5,28 +5,12 @@ use raceway_core::{Class, Layer, Routine};
 use raceway_parsing::classes::{MEASUREMENT, class_of};
 
 use super::chunks::{Fields, padded};
+use crate::vocabulary::PARADIGMS;
 
 const ATTRIBUTES: u8 = 6;
 pub const UINT8: u8 = 1;
 const ENTER: u8 = 12;
 const LEAVE: u8 = 13;
-
-pub const MPI: u8 = 4;
-
-/// By their numbers. A routine of any other group is the user's.
-const PARADIGMS: [(&str, u8); 11] = [
-    ("OpenMP", 3),
-    ("MPI", MPI),
-    ("CUDA", 5),
-    (MEASUREMENT, 6),
-    ("Pthread", 7),
-    ("GASPI", 11),
-    ("SHMEM", 13),
-    ("OpenACC", 18),
-    ("OpenCL", 19),
-    ("HIP", 23),
-    ("Kokkos", 24),
-];
 
 /// By routine: the records that leave, enter and resume it.
 pub struct Regions(Vec<[([u8; 16], u8); 3]>);

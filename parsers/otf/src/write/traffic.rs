@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::chunks::Fields;
 use super::events::{Others, Turn};
+use crate::vocabulary::OPERATIONS;
 
 const SEND: u8 = 14;
 const RECEIVE: u8 = 18;
@@ -17,10 +18,6 @@ const COLLECTIVE_END: u8 = 23;
 const COLLECTIVE_REQUEST: u8 = 85;
 const COLLECTIVE_COMPLETE: u8 = 86;
 const WORLD: u32 = 0;
-
-/// By their numbers. The next number is that of making a handle, which stands for all others.
-const OPERATIONS: &str = "barrier bcast gather gatherv scatter scatterv allgather allgatherv alltoall alltoallv \
-                          alltoallw allreduce reduce reduce-scatter scan exscan reduce-scatter-block";
 
 /// Readers pair the messages of two ranks and one tag in order. Where that could go wrong, the next tag begins.
 pub fn add_messages(others: &mut Others, cut: &Cut) {
@@ -53,7 +50,8 @@ pub fn add_collectives(others: &mut Others, cut: &Cut) {
     others.communicators.iter_mut().for_each(Vec::dedup);
 
     for (index, part) in kept.iter().enumerate() {
-        let operation = OPERATIONS.split(' ').take_while(|&name| name != part.operation).count() as u8;
+        // The number after the last is that of making a handle, which stands for all others.
+        let operation = OPERATIONS.into_iter().take_while(|&name| name != part.operation).count() as u8;
         let fields = Fields::default().u8(operation).number(communicators[&part.communicator]).undefined();
         let fields = fields.numbers([part.sent_bytes, part.received_bytes]);
         // Only one that does not block can go on when the next begins.
