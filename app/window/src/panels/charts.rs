@@ -61,7 +61,7 @@ impl Binned<'_> {
         let bars = bars
             .into_iter()
             .map(|(bin, height, colour)| bar(bin as f64 + gap..(bin + 1) as f64 - gap, 0.0, height.max(least), colour));
-        let most_labels = (ui.available_width() / 100.0).max(2.0) as usize;
+        let most_labels = (ui.available_width() / 80.0).max(2.0) as usize;
         let label_step = axis::round_step(count.div_ceil(most_labels) as i64) as usize;
         let plot = fixed_plot(self.name)
             .x_grid_spacer(move |_| marks(count, label_step))

@@ -62,6 +62,10 @@ impl LaneCharts {
                 spread,
             }
         });
+        // The answer for the selected lanes stands in until that for all has come, and may have none of this kind.
+        if charts.bars.is_empty() {
+            return;
+        }
         let distribution = |ui: &mut Ui, actions: &mut Actions| {
             ui.horizontal(|ui| {
                 ui.heading("Lanes by busy share").on_hover_text("Busy is useful or unattributed time.");
@@ -102,10 +106,10 @@ fn per_lane(ui: &mut Ui, focus: &Focus, lane_bars: &[LaneBar], actions: &mut Act
     }
 
     let label = |index: usize| names::lane(focus.run(), lane_bars[index].lanes[0]);
-    let label_width = 7.0 * lane_bars.len().checked_sub(1).map_or(0, |last| label(last).chars().count()) as f32 + 24.0;
+    let label_width = 7.0 * label(lane_bars.len() - 1).chars().count() as f32 + 24.0;
     let step = ((lane_bars.len() as f32 * label_width / ui.available_width()).ceil() as usize).next_power_of_two();
     let plot = fixed_plot("lanes")
-        .x_grid_spacer(move |_| marks(lane_bars.len().saturating_sub(1), step))
+        .x_grid_spacer(move |_| marks(lane_bars.len() - 1, step))
         .x_axis_formatter(|mark, _| label(mark.value as usize))
         .y_grid_spacer(|_| marks(100, 25))
         .y_axis_formatter(|mark, _| format!("{}%", mark.value));

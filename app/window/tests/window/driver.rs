@@ -36,7 +36,7 @@ impl Window {
     }
 
     pub fn with_settings(file: Option<PathBuf>) -> Self {
-        let builder = Harness::builder().with_size([1440.0, 900.0]).with_step_dt(0.02);
+        let builder = Harness::builder().with_size([1440.0, 900.0]).with_step_dt(0.02).allow_missing_glyphs();
         Self(builder.build_eframe(|creation| App::new(&creation.egui_ctx, file)))
     }
 
