@@ -93,24 +93,16 @@ impl Bars {
     }
 }
 
-/// What one of a layer's values stands for, in nanoseconds or in what it counts.
-pub fn step(unit: Unit) -> f64 {
-    match unit {
-        Unit::Nanoseconds => 1.0,
-        Unit::Count { step } => step,
-    }
-}
-
 pub fn axis(unit: Unit, scale: &Scale) -> Axis {
     let TimeRange { end, .. } = scale.range;
     if unit == Unit::Nanoseconds {
         return Axis::new(scale.range, 0, scale.most_ticks());
     }
     // Ticks are round in what is counted, which can be anything from a fraction to more than an integer holds.
-    let least = end.max(1) as f64 * step(unit) / scale.most_ticks().max(1) as f64;
+    let least = end.max(1) as f64 * unit.step() / scale.most_ticks().max(1) as f64;
     let decade = 10f64.powf(least.log10().floor());
     let spacing = round_step((least / decade).ceil() as i64) as f64 * decade;
     let counts = (0..=scale.most_ticks()).map(|index| index as f64 * spacing);
-    let ticks = counts.map(|count| ((count / step(unit)).round() as i64, units::number(count)));
+    let ticks = counts.map(|count| ((count / unit.step()).round() as i64, units::number(count)));
     Axis { base: None, ticks: ticks.filter(|&(value, _)| value <= end).collect() }
 }

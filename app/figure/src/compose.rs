@@ -122,7 +122,7 @@ impl Figure<'_> {
         let longest = self.subjects.iter().filter_map(|(other, bars)| {
             let is_alike =
                 other.layer().info.id == layer.info.id || [unit, other.layer().unit] == [Unit::Nanoseconds; 2];
-            Some(bars.as_ref().filter(|_| is_alike)?.longest() * bars::step(other.layer().unit) / bars::step(unit))
+            Some(bars.as_ref().filter(|_| is_alike)?.longest() * other.layer().unit.step() / unit.step())
         });
         let range = TimeRange::new(0, longest.fold(1.0, f64::max).ceil() as i64);
         let scale = Scale { range, across: self.across.start..self.across.end - bars::TOTAL_WIDTH };

@@ -1,7 +1,5 @@
 //! The cells of any table: as text for people, and exact for other programs.
 
-use std::io::Write;
-
 use raceway_core::{Sheet, Unit, Value};
 
 use crate::{names, units};
@@ -56,23 +54,22 @@ pub fn arranged(sheet: &Sheet, filter: &str, order: Option<(usize, bool)>) -> Ve
     rows
 }
 
-/// Writes some of a sheet's rows under its titles. That of a column of times ends in `(ns)`.
-pub fn write(out: impl Write, delimiter: u8, sheet: &Sheet, rows: &[usize]) -> std::io::Result<()> {
+/// Some of a sheet's rows under its titles. That of a column of times ends in `(ns)`.
+pub fn exported(delimiter: u8, sheet: &Sheet, rows: &[usize]) -> std::io::Result<Vec<u8>> {
     let titles = sheet.headings.iter().enumerate().map(|(column, heading)| {
         let is_time = sheet.rows().any(|row| matches!(row[column], Value::Time(_)));
         format!("{}{}", heading.title, if is_time { " (ns)" } else { "" })
     });
-    write_delimited(out, delimiter, titles, rows.iter().map(|&row| sheet.row(row).iter().cloned()))
+    delimited(delimiter, titles, rows.iter().map(|&row| sheet.row(row).iter().cloned()))
 }
 
-/// Writes exact values as CSV, or with another `delimiter`.
-pub fn write_delimited<'a>(
-    out: impl Write,
+/// Exact values as CSV, or with another `delimiter`.
+pub fn delimited<'a>(
     delimiter: u8,
     titles: impl IntoIterator<Item = impl AsRef<str>>,
     rows: impl Iterator<Item = impl IntoIterator<Item = Value<'a>>>,
-) -> std::io::Result<()> {
-    let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(out);
+) -> std::io::Result<Vec<u8>> {
+    let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new());
     writer.write_record(titles.into_iter().map(|title| names::spreadsheet_cell(title.as_ref())))?;
     for row in rows {
         writer.write_record(row.into_iter().map(|value| match value {
@@ -83,5 +80,5 @@ pub fn write_delimited<'a>(
             Value::Share(share) => format!("{share:.6}"),
         }))?;
     }
-    writer.flush()
+    writer.into_inner().map_err(|error| error.into_error())
 }

@@ -1,7 +1,5 @@
 //! The columns of the routine table.
 
-use std::io::Write;
-
 pub use raceway_core::Value;
 use raceway_core::query::{Profile, Row};
 use raceway_core::{Layer, Routine, Sheet};
@@ -156,13 +154,4 @@ impl<'a> Table<'a> {
 
 pub fn export_keys() -> impl Iterator<Item = &'static str> {
     ["layer"].into_iter().chain(Column::ALL.map(Column::key)).chain(["exclusive_count", "inclusive_count"])
-}
-
-/// Writes rows with exact values and every column, as CSV or with another `delimiter`.
-pub fn write_delimited<'a>(
-    out: impl Write,
-    delimiter: u8,
-    rows: impl Iterator<Item = (Table<'a>, &'a Row)>,
-) -> std::io::Result<()> {
-    sheet::write_delimited(out, delimiter, export_keys(), rows.map(|(table, row)| table.exported(row)))
 }

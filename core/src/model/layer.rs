@@ -50,6 +50,11 @@ impl Routine {
         Self { name: name.into(), group: group.into(), class, source: None, is_filler: false }
     }
 
+    /// Whether it stands for idle or unrecorded time, which exports do not list among the routines.
+    pub fn is_absence(&self) -> bool {
+        self.is_filler && matches!(self.class, Class::Idle | Class::Unknown)
+    }
+
     pub fn filler(name: &str, class: Class) -> Self {
         Self { is_filler: true, ..Self::new(name, "", class) }
     }

@@ -19,6 +19,10 @@ pub enum Value<'a> {
 }
 
 impl Value<'_> {
+    pub fn count(count: u64) -> Self {
+        Self::Count(count.try_into().unwrap_or(i64::MAX))
+    }
+
     pub fn into_owned(self) -> Value<'static> {
         match self {
             Self::Missing => Value::Missing,

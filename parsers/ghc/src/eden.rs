@@ -16,9 +16,6 @@ use crate::header::{Header, MAGIC};
 use crate::source::{Placement, Source};
 use crate::{archive, ids, load, machines};
 
-/// The start of a warning that is no fault of the files.
-const UNALIGNED: &str = "Machines with no usable wall clock";
-
 pub struct Eden;
 
 /// The program and the machine in the name of a log.
@@ -71,18 +68,19 @@ impl Records for Eden {
     }
 
     fn validate(&self, run: &Run, progress: &Progress) -> Result<Vec<Check>, LoadError> {
-        let mut builder = scratch(run);
-        let sources = sources(&run.path, &mut builder, progress)?;
-        machines::validate(
-            sources,
-            builder.finish().warnings.into_iter().find(|text| !text.starts_with(UNALIGNED)),
-            progress,
-        )
+        let mut opening = scratch(run);
+        let sources = align(open(&run.path, &mut opening, progress)?, &mut scratch(run));
+        machines::validate(sources, opening.finish().warnings.into_iter().next(), progress)
     }
 }
 
 /// Each machine's log, in its place among the lanes and on the clock.
 fn sources(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<Vec<Source>, LoadError> {
+    Ok(align(open(path, run, progress)?, run))
+}
+
+/// The machines by their numbers. It warns of faults in the files.
+fn open(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<Vec<Machine>, LoadError> {
     let logs = match loose_logs(path) {
         Some(logs) => logs.into_iter().map(|path| (path, None)).collect(),
         None => Vec::from_iter(
@@ -98,7 +96,7 @@ fn sources(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<Vec
         return Err(LoadError::damaged(path, "it holds no whole eventlog"));
     }
     machines.sort_by_key(|machine| machine.number);
-    Ok(align(machines, run))
+    Ok(machines)
 }
 
 struct Machine {
@@ -135,7 +133,11 @@ fn align(machines: Vec<Machine>, run: &mut RunBuilder) -> Vec<Source> {
     let is_plausible = |origin: &i128| (origin - typical).abs() < A_DAY_NS;
     let earliest = origins.into_iter().find(is_plausible).unwrap_or(0);
     let unaligned = machines.iter().filter(|machine| machine.origin.filter(is_plausible).is_none()).count();
-    run.warn_count(UNALIGNED, unaligned as u64, "They are shown as starting with the first.");
+    run.warn_count(
+        "Machines with no usable wall clock",
+        unaligned as u64,
+        "They are shown as starting with the first.",
+    );
 
     let mut first_cap = 0u16;
     let place = |(Machine { mut source, number, caps, origin }, index)| {

@@ -1,8 +1,8 @@
 //! A comparison for other programs to read.
 
-use raceway_core::{Class, Value};
+use raceway_core::Value;
 use raceway_view::compare::{Comparison, Row, Scaling, Stage};
-use raceway_view::sheet::write_delimited;
+use raceway_view::sheet::delimited;
 use serde_json::{Map, json};
 
 const KEYS: [&str; 7] = [
@@ -17,13 +17,9 @@ const KEYS: [&str; 7] = [
 
 /// Useful routines first, each stage by its largest growth per worker. Idle and unrecorded time are not routines.
 fn routines(comparison: &Comparison) -> Vec<&Row> {
-    let is_routine = |row: &&Row| {
-        let routine = comparison.routine(row);
-        !(routine.is_filler && matches!(routine.class, Class::Idle | Class::Unknown))
-    };
     let place = |row: &Row| (Stage::of(comparison.routine(row).class), comparison.routine(row).class);
     let growth = |row: &Row| (1..row.sides.len()).map(|run| comparison.growth(row, run)).fold(f64::MIN, f64::max);
-    let mut rows: Vec<_> = comparison.rows.iter().filter(is_routine).collect();
+    let mut rows: Vec<_> = comparison.rows.iter().filter(|row| !comparison.routine(row).is_absence()).collect();
     rows.sort_by(|one, other| place(one).cmp(&place(other)).then(growth(other).total_cmp(&growth(one))));
     rows
 }
@@ -87,7 +83,5 @@ pub fn csv(comparison: &Comparison) -> std::io::Result<Vec<u8>> {
             texts.map(Value::from).into_iter().chain(values(comparison, row, run))
         })
     });
-    let mut csv = Vec::new();
-    write_delimited(&mut csv, b',', ["name", "class", "guessed_match", "run"].into_iter().chain(KEYS), lines)?;
-    Ok(csv)
+    delimited(b',', ["name", "class", "guessed_match", "run"].into_iter().chain(KEYS), lines)
 }

@@ -3,7 +3,7 @@
 use raceway_core::analysis::{Diagnosis, Efficiency, Finding};
 use raceway_core::{LaneId, LayerId, Run, Value};
 use raceway_view::findings::{figures, left_out, lost_share, sentence, title, verdict};
-use raceway_view::sheet::write_delimited;
+use raceway_view::sheet::delimited;
 use serde_json::{Map, json};
 
 const KEYS: [&str; 13] = [
@@ -75,7 +75,5 @@ pub fn json(run: &Run, diagnosis: &Diagnosis) -> serde_json::Value {
 }
 
 pub fn csv(run: &Run, diagnosis: &Diagnosis) -> std::io::Result<Vec<u8>> {
-    let mut csv = Vec::new();
-    write_delimited(&mut csv, b',', KEYS, diagnosis.findings.iter().map(|finding| values(run, diagnosis, finding)))?;
-    Ok(csv)
+    delimited(b',', KEYS, diagnosis.findings.iter().map(|finding| values(run, diagnosis, finding)))
 }

@@ -13,7 +13,7 @@ use std::process::ExitCode;
 use anyhow::bail;
 use raceway_core::query::{LaneSet, Profile, Scope, profile, user_events};
 use raceway_core::{LaneId, LayerId, Run, UserEvent};
-use raceway_view::sheet::write_delimited;
+use raceway_view::sheet::delimited;
 use raceway_view::table::Table;
 use rayon::prelude::*;
 
@@ -111,10 +111,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> anyhow::Result<ExitCo
         json::write(&summary, out)?;
     } else if csv {
         let table = exact::added(&summary).pop().map_or_else(|| exact::totals(&summary), |(_, table)| table);
-        // The CSV writer wraps errors, which would hide a closed pipe.
-        let mut csv = Vec::new();
-        write_delimited(&mut csv, b',', table.keys, table.rows)?;
-        out.write_all(&csv)?;
+        out.write_all(&delimited(b',', table.keys, table.rows)?)?;
     } else {
         text::write(&summary, out)?;
     }

@@ -1,7 +1,7 @@
 //! A routine table as it is printed: sorted, cut to its first rows, and as sums or means.
 
+use raceway_core::Value;
 use raceway_core::query::Row;
-use raceway_core::{Class, Routine, Value};
 use raceway_view::table::{Column, Table, export_keys};
 use raceway_view::utilization::other_routines;
 use raceway_view::{sheet, units};
@@ -82,11 +82,6 @@ impl Field {
     }
 }
 
-/// Idle and unrecorded time have rows, but are not routines.
-fn is_routine(routine: &Routine) -> bool {
-    !(routine.is_filler && matches!(routine.class, Class::Idle | Class::Unknown))
-}
-
 #[derive(Clone, Copy)]
 pub struct Line {
     row: Row,
@@ -116,8 +111,8 @@ impl<'a> Listing<'a> {
         let (mut lines, mut rest, mut room) = (Vec::new(), None::<Line>, arrangement.top.unwrap_or(usize::MAX));
         for row in rows {
             let routine = table.routine(&row);
-            if room > 0 || !is_routine(routine) {
-                room -= usize::from(is_routine(routine));
+            if room > 0 || routine.is_absence() {
+                room -= usize::from(!routine.is_absence());
                 lines.push(Line { row, merged: None });
                 continue;
             }
@@ -141,7 +136,7 @@ impl<'a> Listing<'a> {
 
     /// Without the lines of idle and unrecorded time.
     pub fn routines_only(mut self) -> Self {
-        self.lines.retain(|line| is_routine(self.table.routine(&line.row)));
+        self.lines.retain(|line| !self.table.routine(&line.row).is_absence());
         self
     }
 

@@ -221,7 +221,5 @@ fn csv(run: &Run, cursor: &Cursor, filter: &RecordFilter) -> std::io::Result<Vec
         let lane = record.lane.map_or(Value::Missing, |lane| names::lane(run, lane).into());
         [Value::Time(record.time - run.origin()), lane, record.text.as_str().into()]
     });
-    let mut csv = Vec::new();
-    sheet::write_delimited(&mut csv, b',', ["Time (ns)", "Lane", "Record"], rows)?;
-    Ok(csv)
+    sheet::delimited(b',', ["Time (ns)", "Lane", "Record"], rows)
 }

@@ -169,10 +169,8 @@ fn csv(run: &Run, traffic: &Traffic) -> std::io::Result<Vec<u8>> {
     for (index, flow) in traffic.matrix.iter().enumerate().filter(|(_, flow)| flow.count > 0) {
         let [from, to] = [traffic.senders.lanes(index / columns), traffic.receivers.lanes(index % columns)]
             .map(|lanes| names::lanes(run, lanes).into());
-        let [count, bytes] = [flow.count, flow.bytes].map(|number| Value::Count(number.try_into().unwrap_or(i64::MAX)));
+        let [count, bytes] = [flow.count, flow.bytes].map(Value::count);
         table.push([from, to, count, bytes, Value::Time(flow.mean_latency())]);
     }
-    let mut csv = Vec::new();
-    sheet::write(&mut csv, b',', &table, &Vec::from_iter(0..table.row_count()))?;
-    Ok(csv)
+    sheet::exported(b',', &table, &Vec::from_iter(0..table.row_count()))
 }

@@ -61,11 +61,7 @@ impl<T: Clone + Send + Sync + 'static> Table<T> {
         let written = |delimiter| {
             let arranged = self.arranged.clone();
             move || {
-                let mut bytes = Vec::new();
-                arranged
-                    .iter()
-                    .try_for_each(|own| sheet::write(&mut bytes, delimiter, &own.listed.sheet, &own.rows))?;
-                Ok::<_, std::io::Error>(bytes)
+                arranged.as_ref().map_or(Ok(Vec::new()), |own| sheet::exported(delimiter, &own.listed.sheet, &own.rows))
             }
         };
         let [copy, save] = [("Copy", ""), ("Save", " as CSV")].map(|(verb, how)| {

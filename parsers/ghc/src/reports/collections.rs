@@ -102,7 +102,7 @@ impl Collections {
             let (lengths, count) = (|| pauses.iter().map(|pause| pause.range.duration()), pauses.len() as i64);
             let sum = |of: fn(CollectionRecord) -> u64| {
                 let sum = pauses.iter().filter_map(|pause| pause.record).map(of).reduce(u64::saturating_add);
-                sum.map_or(Value::Missing, |sum| Value::Count(sum.try_into().unwrap_or(i64::MAX)))
+                sum.map_or(Value::Missing, Value::count)
             };
             let total = lengths().fold(0, Nanos::saturating_add);
             sheet.push([

@@ -36,9 +36,7 @@ impl Sparks {
             self.0.iter().filter(|(lane, _)| lanes.contains(**lane)).map(of_lane).collect();
         let all = std::array::from_fn(|fate| rows.iter().map(|row| row.1[fate]).fold(0, u64::saturating_add));
         for (name, fates) in [("All lanes".to_string(), all)].into_iter().chain(rows) {
-            sheet.push(
-                [name.into()].into_iter().chain(fates.map(|count| Value::Count(count.try_into().unwrap_or(i64::MAX)))),
-            );
+            sheet.push([name.into()].into_iter().chain(fates.map(Value::count)));
         }
         let keys = vec![0; sheet.row_count()];
         (sheet, keys)
