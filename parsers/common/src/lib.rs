@@ -8,5 +8,5 @@ mod names;
 pub mod records;
 pub mod text;
 
-pub use input::{Compression, Ending, Input, inflated_head};
+pub use input::{Compression, Cut, Ending, Input, Piece, inflated_head};
 pub use names::Names;

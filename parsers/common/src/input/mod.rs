@@ -1,3 +1,8 @@
+//! Reading a file that may be compressed or cut off: whole, line by line, or in pieces on all cores.
+
+mod pieces;
+mod pipeline;
+
 use std::fs::File;
 use std::io::{self, BufReader, ErrorKind, Read};
 use std::path::Path;
@@ -5,12 +10,13 @@ use std::path::Path;
 use flate2::bufread::{MultiGzDecoder, ZlibDecoder};
 use raceway_core::{LoadError, Progress};
 
+pub use self::pieces::{Cut, Piece};
+use self::pieces::{Pieces, after_last_line};
 use crate::records::{Content, Damage, Visit};
 use crate::text;
 
 const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
-const BLOCK_LEN: u64 = 256 << 10;
-const LONGEST_LINE: usize = 64 << 20;
+const LEAST_READ_LEN: usize = 4 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Compression {
@@ -44,7 +50,8 @@ pub fn inflated_head(head: &[u8]) -> Vec<u8> {
 pub struct Ending {
     /// The length of the content that was whole.
     pub len: u64,
-    pub has_partial_line: bool,
+    /// What follows the last whole record.
+    pub tail: Vec<u8>,
     /// Why a compressed stream did not end as it should.
     pub stream_fault: Option<io::Error>,
 }
@@ -56,7 +63,7 @@ impl Ending {
             Some(fault) if fault.kind() != ErrorKind::UnexpectedEof => {
                 Some(format!("cannot be read past byte {} of its content ({fault})", self.len))
             }
-            fault => (fault.is_some() || self.has_partial_line)
+            fault => (fault.is_some() || !text::without_bom(&self.tail).trim_ascii().is_empty())
                 .then(|| format!("is cut off at byte {} of its content", self.len)),
         }
     }
@@ -64,11 +71,15 @@ impl Ending {
 
 /// A file's content. Reading it advances a load's progress by the bytes of the file.
 pub struct Input<'a> {
-    reader: Box<dyn Read + 'a>,
+    reader: Box<dyn Read + Send + 'a>,
     path: &'a Path,
     progress: &'a Progress,
-    /// Traces compress by a factor of up to some tens. Content beyond this is refused.
-    most_bytes: u64,
+    file_len: u64,
+    is_compressed: bool,
+    /// Of the content so far.
+    len: u64,
+    has_ended: bool,
+    fault: Option<io::Error>,
 }
 
 struct Metered<'a>(File, &'a Progress);
@@ -85,21 +96,22 @@ impl<'a> Input<'a> {
     /// Why content past [`Self::most_bytes`] is refused.
     pub const TOO_INFLATED: &'static str = "it inflates to over 200 times its size, which no trace does";
 
-    /// How long a file's content may be.
+    /// How long a file's content may be. Traces compress by a factor of up to some tens.
     pub const fn most_bytes(file_len: u64) -> u64 {
         file_len.saturating_mul(200).saturating_add(256 << 20)
     }
 
     pub fn open(path: &'a Path, compression: Compression, progress: &'a Progress) -> Result<Self, LoadError> {
         let file = File::open(path).map_err(LoadError::reading(path))?;
-        let most_bytes = Self::most_bytes(file.metadata().map_err(LoadError::reading(path))?.len());
+        let file_len = file.metadata().map_err(LoadError::reading(path))?.len();
         let (file, buffered) = (Metered(file, progress), |file| BufReader::with_capacity(64 << 10, file));
-        let reader: Box<dyn Read> = match compression {
+        let reader: Box<dyn Read + Send> = match compression {
             Compression::None => Box::new(file),
             Compression::Gzip => Box::new(MultiGzDecoder::new(buffered(file))),
             Compression::Zlib => Box::new(ZlibDecoder::new(buffered(file))),
         };
-        Ok(Self { reader, path, progress, most_bytes })
+        let is_compressed = compression != Compression::None;
+        Ok(Self { reader, path, progress, file_len, is_compressed, len: 0, has_ended: false, fault: None })
     }
 
     /// For a format that is gzipped or not under the same name.
@@ -109,9 +121,13 @@ impl<'a> Input<'a> {
 
     /// Appends all that can be read to `content`.
     pub fn read_all(mut self, content: &mut Vec<u8>) -> Result<Ending, LoadError> {
-        let mut ending = Ending::default();
-        while self.read_block(content, &mut ending)? {}
-        Ok(ending)
+        while !self.has_ended {
+            let before = content.len();
+            content.resize(before + self.likely_len_left().min(1 << 20), 0);
+            let len = self.fill(&mut content[before..])?;
+            content.truncate(before + len);
+        }
+        Ok(Ending { len: self.len, tail: Vec::new(), stream_fault: self.fault })
     }
 
     /// Visits each line without its line end. A last line that has none is left out: a cut number looks like a number.
@@ -122,20 +138,37 @@ impl<'a> Input<'a> {
 
     /// Visits the same lines many at a time, with their offset in the content.
     #[inline]
-    pub fn for_each_piece(mut self, mut visit: impl FnMut(u64, &[u8])) -> Result<Ending, LoadError> {
-        let (mut buffer, mut ending) = (Vec::new(), Ending::default());
-        loop {
-            let (is_first, known) = (ending.len == 0, buffer.len());
-            let has_more = self.read_block(&mut buffer, &mut ending)?;
-            let whole = memchr::memrchr(b'\n', &buffer[known..]).map_or(0, |last| known + last + 1);
-            let lines = if is_first { text::without_bom(&buffer[..whole]) } else { &buffer[..whole] };
-            visit(ending.len - (buffer.len() - whole + lines.len()) as u64, lines);
-            buffer.drain(..whole);
-            if !has_more || buffer.len() > LONGEST_LINE {
-                let has_partial_line = !buffer.trim_ascii().is_empty();
-                return Ok(Ending { len: ending.len - buffer.len() as u64, has_partial_line, ..ending });
-            }
+    pub fn for_each_piece(self, mut visit: impl FnMut(u64, &[u8])) -> Result<Ending, LoadError> {
+        let (mut pieces, mut piece) = (Pieces::new(self, after_last_line), Piece::default());
+        while pieces.has_more() {
+            pieces.read(&mut piece)?;
+            visit(piece.offset(), piece.bytes());
         }
+        Ok(pieces.ending())
+    }
+
+    /// Parses the same pieces on all cores, and consumes the results one at a time in the file's order. The first
+    /// piece is consumed before any other is parsed, so what its header says can reach `parse` through a `OnceLock`.
+    ///
+    /// A `Parsed` is used for piece after piece and is never cleared here, so that it keeps its memory and can
+    /// remember things. There are at most three for each thread, and a file of one piece starts no task. This may be
+    /// called from a rayon task, and both functions may use rayon.
+    pub fn parse_lines<Parsed: Default + Send>(
+        self,
+        parse: impl Fn(&Piece, &mut Parsed) + Sync,
+        consume: impl FnMut(&Piece, &mut Parsed) -> Result<(), LoadError> + Send,
+    ) -> Result<Ending, LoadError> {
+        self.parse_records(after_last_line, parse, consume)
+    }
+
+    /// [`Self::parse_lines`], for records that are not lines.
+    pub fn parse_records<Parsed: Default + Send>(
+        self,
+        cut: impl Cut,
+        parse: impl Fn(&Piece, &mut Parsed) + Sync,
+        consume: impl FnMut(&Piece, &mut Parsed) -> Result<(), LoadError> + Send,
+    ) -> Result<Ending, LoadError> {
+        pipeline::run(Pieces::new(self, cut), parse, consume)
     }
 
     /// For [`crate::records::Stream::scan`], with the state at the start of the file.
@@ -143,47 +176,34 @@ impl<'a> Input<'a> {
         Ok(self.for_each_piece(|offset, lines| visit(offset, lines, &mut state))?.damage())
     }
 
-    /// Returns whether there is more.
-    fn read_block(&mut self, buffer: &mut Vec<u8>, ending: &mut Ending) -> Result<bool, LoadError> {
-        let before = buffer.len();
-        ending.stream_fault = (&mut self.reader).take(BLOCK_LEN).read_to_end(buffer).err();
-        self.progress.advance(0)?;
-        if let Some(cause) = ending.stream_fault.take_if(|fault| fault.raw_os_error().is_some()) {
-            return Err(LoadError::Unreadable { path: self.path.into(), cause });
+    /// Enough to reach the end of a plain file, so that a small one gets a small buffer.
+    fn likely_len_left(&self) -> usize {
+        let likely_len = self.file_len.saturating_mul(if self.is_compressed { 8 } else { 1 });
+        usize::try_from(likely_len.abs_diff(self.len)).unwrap_or(usize::MAX).saturating_add(LEAST_READ_LEN)
+    }
+
+    /// Fills all of `space` unless the content ends first. Returns how much that is.
+    fn fill(&mut self, space: &mut [u8]) -> Result<usize, LoadError> {
+        let mut filled = 0;
+        while filled < space.len() && !self.has_ended {
+            match self.reader.read(&mut space[filled..]) {
+                Ok(len) => (filled, self.has_ended) = (filled + len, len == 0),
+                Err(cause) if cause.kind() == ErrorKind::Interrupted => {}
+                Err(cause) if cause.raw_os_error().is_some() => return Err(LoadError::reading(self.path)(cause)),
+                Err(fault) => match fault.downcast() {
+                    Ok(stop) => return Err(stop),
+                    Err(fault) => (self.fault, self.has_ended) = (Some(fault), true),
+                },
+            }
         }
-        ending.len += (buffer.len() - before) as u64;
-        if ending.len > self.most_bytes {
+        self.progress.advance(0)?;
+        self.len += filled as u64;
+        if self.is_compressed && self.len > Self::most_bytes(self.file_len) {
             return Err(LoadError::unsupported(self.path, Self::TOO_INFLATED));
         }
-        Ok(ending.stream_fault.is_none() && (buffer.len() - before) as u64 == BLOCK_LEN)
+        Ok(filled)
     }
 }
 
 #[cfg(test)]
-mod tests {
-    use std::io::Write;
-
-    use super::*;
-
-    fn read(bytes: &[u8]) -> (Vec<u64>, Option<String>) {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&file, bytes).unwrap();
-        let (mut numbers, progress) = (Vec::new(), Progress::default());
-        let input = Input::open_plain_or_gzip(file.path(), &progress).unwrap();
-        let ending = input.for_each_line(|line| numbers.push(text::integer(line).unwrap() as u64)).unwrap();
-        (numbers, ending.damage())
-    }
-
-    #[test]
-    fn a_cut_stream_gives_its_whole_lines_and_says_so() {
-        let text: String = (0..200_000).map(|number| format!("{number}\r\n")).collect();
-        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-        encoder.write_all(text.as_bytes()).unwrap();
-        for bytes in [encoder.finish().unwrap(), format!("\u{feff}{text}").into()] {
-            assert_eq!(read(&bytes), ((0..200_000).collect(), None));
-            let (numbers, damage) = read(&bytes[..bytes.len() / 2 + 1]);
-            assert!(numbers.len() > 50_000 && numbers.iter().copied().eq(0..numbers.len() as u64));
-            assert!(damage.unwrap().starts_with("is cut off at byte"));
-        }
-    }
-}
+mod tests;
