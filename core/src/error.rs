@@ -16,6 +16,9 @@ pub enum LoadError {
     /// A known format, in a variant or of a size that Raceway does not read.
     #[error("cannot open {}: {cause}", path.display())]
     Unsupported { path: PathBuf, cause: String },
+    /// Sizes are in bytes. `lanes` is 0 if they are not known yet.
+    #[error("{} needs about {} MB of memory, and {} MB are free", path.display(), needed / 1_000_000, free / 1_000_000)]
+    TooLarge { path: PathBuf, needed: u64, free: u64, lanes: usize },
     #[error("loading was cancelled")]
     Cancelled,
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use raceway_core::build::{self, Share};
 use raceway_formats::export::{self, Cut, Output, WRITERS, Writer};
 
 use crate::options::{self, Clock, Part};
@@ -29,7 +30,7 @@ pub struct Arguments {
     layer: Option<String>,
     /// Add one of N shares of the lanes, counted from 0, to a folder of tables
     #[arg(long, value_name = "I/N", value_parser = shard)]
-    shard: Option<(u32, u32)>,
+    shard: Option<Share>,
     #[command(flatten)]
     part: Part,
     #[command(flatten)]
@@ -42,13 +43,15 @@ fn writer() -> impl TypedValueParser<Value = &'static Writer> {
     ids.try_map(|id| WRITERS.iter().find(|writer| writer.id == id).ok_or("no such format"))
 }
 
-fn shard(text: &str) -> Result<(u32, u32), &'static str> {
+fn shard(text: &str) -> Result<Share, &'static str> {
     let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
-    numbers.filter(|(index, count)| index < count).ok_or("expected I/N with I from 0 to N-1, such as 0/4")
+    let share = numbers.map(|(index, count)| Share { index, count });
+    share.filter(|share| share.index < share.count).ok_or("expected I/N with I from 0 to N-1, such as 0/4")
 }
 
 pub fn run(arguments: &Arguments, _: &mut impl Write) -> anyhow::Result<ExitCode> {
-    let run = open::open(&arguments.path, arguments.clock.time_unit)?;
+    let part = build::Part { share: arguments.shard, ..arguments.part.to_load() };
+    let run = open::open(&arguments.path, arguments.clock.time_unit, part)?;
     let (period, lanes) = (arguments.part.period(&run)?, arguments.part.lanes(&run)?);
     let mut layers = options::layers(&run, arguments.layer.as_deref())?;
     if !matches!(arguments.format.output, Output::Tables(_)) {
@@ -56,7 +59,7 @@ pub fn run(arguments: &Arguments, _: &mut impl Write) -> anyhow::Result<ExitCode
     }
     let warnings = progress::shown("Writing", |progress| {
         let cut = Cut { run: &run, layers, period, lanes, progress };
-        export::write(arguments.format, &cut, arguments.shard, &arguments.output)
+        export::write(arguments.format, &cut, &arguments.output)
     });
     warnings.map_err(output::failure(&arguments.output))?.iter().for_each(|warning| crate::report("warning", warning));
     Ok(ExitCode::SUCCESS)

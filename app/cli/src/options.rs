@@ -4,8 +4,9 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
+use raceway_core::build;
 use raceway_core::query::{LaneSet, Period};
-use raceway_core::{LaneId, LayerId, Nanos, Run, TimeRange};
+use raceway_core::{LayerId, Nanos, Run, TimeRange};
 use raceway_view::{info, units};
 
 /// Options that are well-formed but do not fit the run.
@@ -44,6 +45,12 @@ pub struct Part {
 }
 
 impl Part {
+    pub fn to_load(&self) -> build::Part {
+        let lanes = self.lanes.iter().map(|lanes| *lanes.start()..lanes.end().saturating_add(1));
+        let lanes = Some(lanes.collect()).filter(|_| !self.lanes.is_empty());
+        build::Part { lanes, share: None, from: self.from, to: self.to }
+    }
+
     pub fn period(&self, run: &Run) -> Result<Period, UsageError> {
         self.period_from(run, run.origin())
     }
@@ -69,12 +76,11 @@ impl Part {
 
     pub fn lanes(&self, run: &Run) -> Result<LaneSet, UsageError> {
         match self.lanes.iter().map(|lanes| *lanes.end() as usize).max() {
-            None => Ok(LaneSet::all(run)),
-            Some(last) if last < run.lanes.len() => Ok(self.lanes.iter().cloned().flatten().map(LaneId).collect()),
-            Some(last) => {
+            Some(last) if last >= run.lanes.len() => {
                 let lanes = units::counted(run.lanes.len(), "lane");
                 Err(UsageError(format!("there is no lane {last}: the run has {lanes}, counted from 0")))
             }
+            _ => Ok(build::Part { share: run.part.share, ..self.to_load() }.lanes(run.lanes.len())),
         }
     }
 }
@@ -90,6 +96,10 @@ pub struct MainPart {
 }
 
 impl MainPart {
+    pub fn to_load(&self) -> build::Part {
+        self.part.to_load()
+    }
+
     /// Times count from `zero` on the run's clock.
     pub fn of(&self, run: &Run, zero: Nanos) -> Result<(Period, LaneSet), UsageError> {
         let period = match self.part.period_from(run, zero)? {

@@ -6,9 +6,11 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::bail;
+use raceway_core::build::Part;
 use raceway_core::query::{Period, Scope, profile};
-use raceway_core::{Layer, LayerId, RoutineId, Run};
+use raceway_core::{Layer, LayerId, Nanos, RoutineId, Run};
 use raceway_figure::{FileType, Panel, Size};
+use raceway_formats::FoundRun;
 use raceway_view::layout::Folding;
 use raceway_view::names;
 use raceway_view::palette::Palette;
@@ -68,7 +70,7 @@ pub fn run(arguments: &Arguments, _: &mut impl Write) -> anyhow::Result<ExitCode
     if !title.is_empty() && title.len() != paths.len() {
         bail!(UsageError("give --title once for each run".into()));
     }
-    let runs = crate::open::open_all(paths, arguments.clock.time_unit)?;
+    let runs = crate::open::open_all(paths, arguments.clock.time_unit, |found| part_to_load(arguments, found))?;
     let run_paths: Vec<_> = runs.iter().map(|run| run.path.as_path()).collect();
     let titles = if title.is_empty() { names::runs(&run_paths) } else { title.clone() };
     let mut palette = Palette::default();
@@ -85,12 +87,30 @@ pub fn run(arguments: &Arguments, _: &mut impl Write) -> anyhow::Result<ExitCode
     Ok(ExitCode::SUCCESS)
 }
 
+/// Where the axis has its zero. Several runs are aligned at their main phases.
+fn zero(arguments: &Arguments, run: &Run) -> Nanos {
+    if arguments.paths.len() > 1 { Period::MainPhase.range(run).start } else { run.origin() }
+}
+
+fn part_to_load(arguments: &Arguments, found: &FoundRun) -> anyhow::Result<Part> {
+    let part = arguments.part.to_load();
+    if arguments.paths.len() == 1 || !part.has_times() {
+        return Ok(part);
+    }
+    let outline = crate::open::load(&FoundRun { part: Part::OUTLINE, ..found.clone() })?;
+    let [from, to] = [part.from, part.to].map(|time| Some(time? + zero(arguments, &outline) - outline.origin()));
+    Ok(Part { from, to, ..part })
+}
+
 fn panel(arguments: &Arguments, run: Run, title: String, palette: &mut Palette) -> anyhow::Result<Panel> {
     let layer = arguments.layer.as_ref().map_or(Ok(LayerId::PRIMARY), |name| options::layer(&run, name))?;
-    let zero = if arguments.paths.len() > 1 { Period::MainPhase.range(&run).start } else { run.origin() };
+    let zero = zero(arguments, &run);
     let (period, lanes) = arguments.part.of(&run, zero)?;
     // The window chooses its colours from the same table.
-    let ranking = profile(&run, &Scope { period: Period::MainPhase, ..Scope::whole(&run, layer) });
+    let ranking = profile(
+        &run,
+        &Scope { period: if run.part.has_times() { period } else { Period::MainPhase }, ..Scope::whole(&run, layer) },
+    );
     if ranking.rows.is_empty() || (layer == LayerId::PRIMARY && !run.has_routines()) {
         bail!("{} has nothing to draw: it records no routines or activity", run.path.display());
     }

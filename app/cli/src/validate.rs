@@ -35,7 +35,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> anyhow::Result<ExitCo
     let Some(records) = format.records() else {
         anyhow::bail!(UsageError(format!("this format ({}) has no records to check", format.name())));
     };
-    let run = open::open(&arguments.path, None)?;
+    let run = open::open(&arguments.path, None, Default::default())?;
     let mut checks = progress::shown("Checking", |progress| records.validate(&run, progress))?;
     let names: Vec<_> = checks.iter().map(|check| check.name).collect();
     if let Some(unknown) = arguments.only.iter().find(|name| !names.contains(&name.as_str())) {

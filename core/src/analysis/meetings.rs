@@ -27,7 +27,8 @@ pub struct Meeting {
 /// The collectives of the whole run. The n-th on a communicator is the same for each member.
 pub fn recorded(study: &Study) -> Vec<Meeting> {
     let collectives = &study.run.events.collectives;
-    let mut counts = FxHashMap::<(u32, LaneId), (u32, Nanos)>::default();
+    let earlier = study.run.events.earlier_collectives.iter();
+    let mut counts: FxHashMap<_, _> = earlier.map(|(&member, &count)| (member, (count, Nanos::MIN))).collect();
     let number = |collective: &Collective| {
         let counted = counts.entry((collective.communicator, collective.lane)).or_insert((0, Nanos::MIN));
         std::mem::replace(counted, (counted.0 + 1, collective.end))

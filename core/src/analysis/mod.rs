@@ -104,7 +104,7 @@ pub fn diagnose(run: &Run, period: Period, lanes: &LaneSet) -> Diagnosis {
 
 fn left_out(study: &Study, has_traffic: bool) -> Vec<LeftOut> {
     let messages = &study.run.events.messages;
-    let (sends, unmatched) = (messages.sends, messages.sends.saturating_sub(messages.matched.len() as u64));
+    let (sends, unmatched) = (messages.unmatched_sends + messages.matched.len() as u64, messages.unmatched_sends);
     let has_bins = study.run.has_timeline() && !matches!(study.scope.period, Period::Phase(_));
     let is_parallel = study.scope.lanes.len() > 1;
     let reasons = [

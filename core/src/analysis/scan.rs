@@ -1,6 +1,6 @@
 //! The one pass over all of a lane's spans. It keeps the few that the analyses need.
 
-use crate::store::{Code, Column, Track};
+use crate::store::Track;
 use crate::{Class, LaneId, LayerId, Nanos, RoutineId, Run, TimeRange};
 
 /// A call is long if it takes this part of the period itself, so a lane has at most this many.
@@ -139,10 +139,10 @@ pub fn for_each_stretch(track: Option<&Track>, range: TimeRange, mut visit: impl
     if let Some(track) = track {
         let edges = track.first_edge_from(range.start + 1)..track.first_edge_from(range.end);
         top = track.top_before(edges.start);
-        Column::scan([&track.times, &track.codes], edges, |[times, codes]| {
+        track.edges.scan(edges, |times, codes| {
             for (&time, &code) in times.iter().zip(codes) {
                 visit(top, time - since);
-                (since, top) = (time, Code(code).top());
+                (since, top) = (time, code.top());
             }
         });
     }

@@ -1,5 +1,6 @@
 use rustc_hash::FxHashMap;
 
+use crate::query::LaneSet;
 use crate::store::{Bins, LooseSpans, Track};
 use crate::{
     CallPaths, Class, Grain, LaneData, LaneId, Layer, LayerInfo, Phase, RecordedTotal, Routine, RoutineId, Unit,
@@ -56,7 +57,7 @@ impl LayerBuilder {
     }
 
     pub fn set_track(&mut self, lane: LaneId, track: Track) {
-        if track.span_count() > 0 {
+        if track.extent().is_some() {
             self.lane(lane).grain = Grain::Spans(track);
         }
     }
@@ -95,8 +96,43 @@ impl LayerBuilder {
         (0..).map(RoutineId).zip(&self.routines).filter(|(_, routine)| is_wanted(routine)).map(|(id, _)| id).collect()
     }
 
+    /// Keeps the layer even if it gets no data, for a parser that has stored or read only a part.
+    pub fn assume_data(&mut self) {
+        self.lane(LaneId(0));
+    }
+
     pub(super) fn has_data(&self) -> bool {
         !self.lanes.is_empty()
+    }
+
+    pub(super) fn routines(&self) -> &[Routine] {
+        &self.routines
+    }
+
+    pub(super) fn grains(&self) -> impl Iterator<Item = &Grain> {
+        self.lanes.iter().map(|lane| &lane.grain)
+    }
+
+    /// Empties the other lanes, but leaves it clear what kind of data they have.
+    pub(super) fn keep_only(&mut self, lanes: &LaneSet) {
+        let is_other = |lane: usize| !lanes.contains(LaneId(lane as u32));
+        for (_, data) in self.lanes.iter_mut().enumerate().filter(|&(lane, _)| is_other(lane)) {
+            data.recorded.iter_mut().for_each(|recorded| *recorded = Vec::new());
+            match &mut data.grain {
+                Grain::Spans(track) => *track = Track::default(),
+                Grain::LooseSpans(spans) => *spans = LooseSpans::default(),
+                Grain::Bins(bins) => bins.routines = Vec::new(),
+                Grain::Nothing => {}
+            }
+        }
+    }
+
+    /// Recorded totals are of the whole run, so a part of its time must do with the grain.
+    pub(super) fn drop_recorded(&mut self) {
+        if self.grains().any(|grain| !matches!(grain, Grain::Nothing)) {
+            self.lanes.iter_mut().for_each(|lane| lane.recorded = None);
+            self.phases.clear();
+        }
     }
 
     pub(super) fn finish(mut self, lane_count: usize) -> Layer {

@@ -1,9 +1,22 @@
-use rayon::prelude::*;
+//! Gathering sends and receives, and pairing them.
 
-use crate::{LaneId, Message, Messages, Nanos};
+use std::mem::take;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::{Excerpt, LaneSieve};
+use crate::query::LaneSet;
+use crate::{EndCounts, LaneId, Message, Messages, Nanos, TimeRange};
+
+/// A part keeps this many of a lane's sends and receives on either side of it, for the messages that cross its ends.
+const MARGIN: usize = 1024;
+
+/// So many ends are sorted and paired at a time, within the cache.
+const PIECE_LEN: usize = 8 << 10;
 
 /// Whatever a format matches on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Channel(pub [u32; 4]);
 
 /// How the ends within a channel pair up.
@@ -15,89 +28,275 @@ pub enum Pairing {
     ById,
 }
 
+/// Packed, since a run can have as many of these as of spans.
 #[derive(Clone, Copy, Debug)]
-struct Send {
-    channel: Channel,
+#[repr(C, packed(4))]
+struct End {
+    channel: [u64; 2],
     lane: LaneId,
-    time: Nanos,
-    bytes: u64,
+    /// When it was sent, or when the receive was posted.
+    since: Nanos,
+    /// The bytes of a send, or the time of a receive.
+    value: i64,
 }
 
+impl End {
+    #[inline]
+    fn new(Channel([a, b, c, d]): Channel, lane: LaneId, since: Nanos, value: i64) -> Self {
+        let join = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
+        Self { channel: [join(a, b), join(c, d)], lane, since, value }
+    }
+
+    #[inline]
+    fn channel(&self) -> u128 {
+        let [high, low] = self.channel;
+        u128::from(high) << 64 | u128::from(low)
+    }
+}
+
+/// The ends of one channel that lie outside the part. Those between them have a known place in the channel's order.
 #[derive(Clone, Copy, Debug)]
-struct Receive {
-    channel: Channel,
-    lane: LaneId,
-    posted: Nanos,
-    time: Nanos,
+struct Dropped {
+    earlier: usize,
+    between: TimeRange,
+}
+
+impl Dropped {
+    const NONE: Self = Self { earlier: 0, between: TimeRange { start: Nanos::MIN, end: Nanos::MAX } };
+
+    fn add(&mut self, other: Self) {
+        let (own, more) = (self.between, other.between);
+        self.between = TimeRange { start: own.start.max(more.start), end: own.end.min(more.end) };
+        self.earlier += other.earlier;
+    }
+
+    /// The ends with a known place, and the place of the first.
+    fn placed(self, ends: &[End]) -> (&[End], usize) {
+        let [first, end] = [self.between.start, self.between.end].map(|time| ends.partition_point(|e| e.since < time));
+        (&ends[first..end.max(first)], self.earlier + first)
+    }
+}
+
+/// The sends, or the receives.
+#[derive(Debug, Default)]
+struct Side {
+    kept: Excerpt<End>,
+    /// `None` if their order does not matter, or none are dropped.
+    dropped: Option<FxHashMap<u128, Dropped>>,
+}
+
+impl Side {
+    #[inline]
+    fn push(&mut self, time: Nanos, end: End, range: TimeRange) {
+        // A receive that was posted in time is kept, however late it completes.
+        let time = if time > range.end { range.end.max(end.since) } else { time };
+        self.kept.push_noting(time, end, |end| {
+            let Some(dropped) = &mut self.dropped else { return };
+            // Of ends with equal times, one that is dropped is further out.
+            dropped.entry(end.channel()).or_insert(Dropped::NONE).add(match time < range.start {
+                true => Dropped { earlier: 1, between: TimeRange { start: end.since, end: Nanos::MAX } },
+                false => Dropped { earlier: 0, between: TimeRange { start: Nanos::MIN, end: end.since + 1 } },
+            });
+        });
+    }
 }
 
 /// Sends and receives that are yet to be matched. An end with no channel (its peer is unknown) is only counted.
 #[derive(Debug, Default)]
 pub struct MessageEnds {
-    sends: Vec<Send>,
-    receives: Vec<Receive>,
-    counts: Messages,
+    sieve: LaneSieve,
+    sends: Side,
+    receives: Side,
+    counts: FxHashMap<LaneId, EndCounts>,
 }
 
 impl MessageEnds {
+    /// For the ends of one lane. Those of a lane that is not chosen are kept too, to be paired with the chosen lanes'. So
+    /// leave out any that cannot be.
+    pub fn sifted(sieve: &LaneSieve, pairing: Pairing) -> Self {
+        let side = || Side {
+            kept: Excerpt::new(sieve.range, MARGIN),
+            dropped: (pairing == Pairing::InOrder).then(FxHashMap::default),
+        };
+        Self { sieve: sieve.clone(), sends: side(), receives: side(), counts: FxHashMap::default() }
+    }
+
+    #[inline]
     pub fn send(&mut self, channel: Option<Channel>, lane: LaneId, time: Nanos, bytes: u64) {
-        self.counts.sends += 1;
-        self.counts.sent_bytes = self.counts.sent_bytes.saturating_add(bytes);
-        self.sends.extend(channel.map(|channel| Send { channel, lane, time, bytes }));
+        let sends_in_part = self.sieve.holds(TimeRange::at(time)).into();
+        self.counts.entry(lane).or_default().add(EndCounts { sends: 1, sends_in_part, sent_bytes: bytes, receives: 0 });
+        channel.into_iter().for_each(|channel| self.broadcast(channel, lane, time, bytes));
     }
 
     /// A send to many, which a format does not count among its messages.
+    #[inline]
     pub fn broadcast(&mut self, channel: Channel, lane: LaneId, time: Nanos, bytes: u64) {
-        self.sends.push(Send { channel, lane, time, bytes });
+        self.sends.push(time, End::new(channel, lane, time, bytes.cast_signed()), self.sieve.range);
     }
 
     /// Gives every end this lane, for a parser that knows its lanes only once it has read them all.
     pub fn move_to(&mut self, lane: LaneId) {
-        self.sends.iter_mut().for_each(|send| send.lane = lane);
-        self.receives.iter_mut().for_each(|receive| receive.lane = lane);
+        let sides = [&mut self.sends, &mut self.receives];
+        sides.into_iter().flat_map(|side| side.kept.items_mut()).for_each(|end| end.lane = lane);
+        let counts = take(&mut self.counts).into_values();
+        counts.for_each(|counts| self.counts.entry(lane).or_default().add(counts));
     }
 
+    #[inline]
     pub fn receive(&mut self, channel: Option<Channel>, lane: LaneId, posted: Nanos, time: Nanos) {
-        self.counts.receives += 1;
-        self.receives.extend(channel.map(|channel| Receive { channel, lane, posted, time }));
+        self.counts.entry(lane).or_default().receives += 1;
+        if let Some(channel) = channel {
+            self.receives.push(time, End::new(channel, lane, posted, time), self.sieve.range);
+        }
     }
 
     /// Pairs the ends from all lanes.
-    pub fn matched(parts: Vec<Self>, pairing: Pairing) -> Messages {
-        let mut messages = Messages::default();
-        let (mut sends, mut receives) = (Vec::new(), Vec::new());
-        for mut part in parts {
-            sends.append(&mut part.sends);
-            receives.append(&mut part.receives);
-            messages.sends += part.counts.sends;
-            messages.receives += part.counts.receives;
-            messages.sent_bytes = messages.sent_bytes.saturating_add(part.counts.sent_bytes);
-        }
-        // Stable, so that ends with equal times stay in the order they were recorded.
-        sends.par_sort_by_key(|send| (send.channel, send.time));
-        match pairing {
-            Pairing::InOrder => receives.par_sort_by_key(|receive| (receive.channel, receive.posted)),
-            Pairing::ById => receives.par_sort_by_key(|receive| (receive.channel, receive.lane, receive.posted)),
-        }
+    pub fn matched(mut parts: Vec<Self>, pairing: Pairing) -> Messages {
+        let by_lane = parts.iter_mut().flat_map(|part| take(&mut part.counts)).collect();
+        let mut messages = Messages { by_lane, ..Messages::default() };
+        let (sends, receives) = parts.iter_mut().map(|part| (&mut part.sends, &mut part.receives)).unzip();
+        let (sends, receives) = (Sorted::new(sends), Sorted::new(receives));
 
-        messages.matched.reserve_exact(sends.len().min(receives.len()));
-        let mut receives = receives.into_iter().peekable();
-        for Send { channel, lane: from, time: sent, bytes } in sends {
-            while receives.next_if(|receive| receive.channel < channel).is_some() {}
-            let mut last_lane = None;
-            while let Some(Receive { lane: to, time: received, .. }) = receives.next_if(|next| next.channel == channel)
-            {
-                let message = Message { from, to, sent, received, bytes };
-                if pairing == Pairing::InOrder {
-                    messages.matched.push(message);
-                    break;
-                } else if received >= sent && last_lane.replace(to) != Some(to) {
-                    messages.matched.push(message);
-                }
+        // Each task takes a range of channels from every piece. A message takes the place of its receive.
+        let bounds = receives.bounds(sends.pieces.len());
+        let ranges: Vec<_> = bounds.par_windows(2).map(|ends| (ends, receives.count_within(ends))).collect();
+        let unused = Message { from: LaneId(0), to: LaneId(0), sent: 0, received: 0, bytes: 0 };
+        messages.matched.par_extend(rayon::iter::repeat_n(unused, ranges.iter().map(|range| range.1).sum()));
+        let mut rest = messages.matched.as_mut_slice();
+        let tasks = ranges.iter().filter_map(|&(bounds, len)| Some((bounds, rest.split_off_mut(..len)?)));
+        let used =
+            tasks.collect::<Vec<_>>().into_par_iter().map_init(<[Vec<End>; 2]>::default, |own, (bounds, room)| {
+                sends.gather(bounds, &mut own[0]);
+                receives.gather(bounds, &mut own[1]);
+                pair([&sends, &receives], own, pairing, room)
+            });
+        let (mut from, mut to) = (0, 0);
+        for (used, (_, len)) in used.collect::<Vec<_>>().into_iter().zip(ranges) {
+            if from > to {
+                messages.matched.copy_within(from..from + used, to);
             }
+            (from, to) = (from + len, to + used);
         }
+        messages.matched.truncate(to);
+        messages.count(to);
         messages
     }
+}
+
+impl Messages {
+    /// Keeps those that reach into `range` and have an end on one of `lanes`.
+    pub(super) fn keep_only(&mut self, lanes: &LaneSet, range: TimeRange) {
+        let is_near = |m: &Message| m.sent.min(m.received) <= range.end && m.sent.max(m.received) >= range.start;
+        self.matched.retain(|m| is_near(m) && (lanes.contains(m.from) || lanes.contains(m.to)));
+        self.matched.shrink_to_fit();
+        self.by_lane.retain(|&(lane, _)| lanes.contains(lane));
+        let is_sent = |m: &&Message| lanes.contains(m.from) && (range.start..=range.end).contains(&m.sent);
+        self.count(self.matched.iter().filter(is_sent).count());
+    }
+
+    fn count(&mut self, matched_sends: usize) {
+        let mut all = EndCounts::default();
+        self.by_lane.iter().for_each(|&(_, counts)| all.add(counts));
+        (self.sends, self.sent_bytes, self.receives) = (all.sends, all.sent_bytes, all.receives);
+        self.unmatched_sends = all.sends_in_part.saturating_sub(matched_sends as u64);
+    }
+}
+
+/// One side's ends of all lanes, in pieces that are each sorted by channel. Within a channel they are as recorded.
+struct Sorted<'a> {
+    pieces: Vec<&'a [End]>,
+    dropped: FxHashMap<u128, Dropped>,
+}
+
+impl<'a> Sorted<'a> {
+    fn new(mut sides: Vec<&'a mut Side>) -> Self {
+        let mut dropped = FxHashMap::default();
+        for (channel, more) in sides.iter_mut().filter_map(|side| side.dropped.take()).flatten() {
+            dropped.entry(channel).or_insert(Dropped::NONE).add(more);
+        }
+        let mut lists: Vec<_> = sides.into_iter().map(|side| side.kept.items_mut()).collect();
+        // Each task looks into each piece, so those of small lanes are joined.
+        lists.retain(|list| !list.is_empty());
+        lists.dedup_by(|list, earlier| {
+            let are_small = earlier.len() + list.len() <= PIECE_LEN / 4;
+            earlier.extend(if are_small { take(*list) } else { Vec::new() });
+            are_small
+        });
+        let pieces: Vec<_> = lists.into_iter().flat_map(|list| list.chunks_mut(4 * PIECE_LEN)).collect();
+        let sorted = pieces.into_par_iter().map(|piece| {
+            piece.sort_by_key(End::channel);
+            &*piece
+        });
+        Self { pieces: sorted.collect(), dropped }
+    }
+
+    /// Channels that divide the ends into about equal ranges, between two that lie around all.
+    fn bounds(&self, other_pieces: usize) -> Vec<Option<u128>> {
+        const SAMPLES_PER_RANGE: usize = 16;
+        let len: usize = self.pieces.iter().map(|piece| piece.len()).sum();
+        let step = PIECE_LEN.max(16 * (self.pieces.len() + other_pieces)).min(len.max(PIECE_LEN)) / SAMPLES_PER_RANGE;
+        let mut samples: Vec<_> = self.pieces.iter().copied().flatten().step_by(step).map(End::channel).collect();
+        samples.sort_unstable();
+        let inner = samples.into_iter().step_by(SAMPLES_PER_RANGE).skip(1);
+        let mut bounds: Vec<_> = [0].into_iter().chain(inner).map(Some).chain([None]).collect();
+        bounds.dedup();
+        bounds
+    }
+
+    fn within(&self, bounds: &[Option<u128>]) -> impl Iterator<Item = &'a [End]> {
+        self.pieces.iter().map(|piece| {
+            let index = |bound: Option<u128>| {
+                bound.map_or(piece.len(), |bound| piece.partition_point(|end| end.channel() < bound))
+            };
+            &piece[index(bounds[0])..index(bounds[1])]
+        })
+    }
+
+    fn count_within(&self, bounds: &[Option<u128>]) -> usize {
+        self.within(bounds).map(<[End]>::len).sum()
+    }
+
+    fn gather(&self, bounds: &[Option<u128>], ends: &mut Vec<End>) {
+        ends.clear();
+        self.within(bounds).for_each(|more| ends.extend_from_slice(more));
+        ends.sort_by_key(End::channel);
+    }
+
+    fn placed<'e>(&self, ends: &'e [End]) -> (&'e [End], usize) {
+        self.dropped.get(&ends[0].channel()).map_or((ends, 0), |dropped| dropped.placed(ends))
+    }
+}
+
+/// Pairs sends and receives that are sorted by channel, and returns how many messages it put in `room`.
+fn pair(sides: [&Sorted; 2], [sends, receives]: &mut [Vec<End>; 2], pairing: Pairing, room: &mut [Message]) -> usize {
+    let mut count = 0;
+    let mut add = |send: &End, receive: &End| {
+        let bytes = send.value.cast_unsigned();
+        room[count] = Message { from: send.lane, to: receive.lane, sent: send.since, received: receive.value, bytes };
+        count += 1;
+    };
+    let is_same = |one: &End, next: &End| one.channel() == next.channel();
+    let mut channels = receives.chunk_by_mut(is_same).peekable();
+    for sends in sends.chunk_by_mut(is_same) {
+        let channel = sends[0].channel();
+        while channels.next_if(|receives| receives[0].channel() < channel).is_some() {}
+        let Some(receives) = channels.next_if(|receives| receives[0].channel() == channel) else { continue };
+        // Stable, so that ends with equal times stay in the order they were recorded.
+        sends.sort_by_key(|send| send.since);
+        if pairing == Pairing::InOrder {
+            receives.sort_by_key(|receive| receive.since);
+            let ((sends, first_send), (receives, first_receive)) = (sides[0].placed(sends), sides[1].placed(receives));
+            let sends = sends.iter().skip(first_receive.saturating_sub(first_send));
+            let receives = receives.iter().skip(first_send.saturating_sub(first_receive));
+            sends.zip(receives).for_each(|(send, receive)| add(send, receive));
+        } else {
+            receives.sort_by_key(|receive| (receive.lane, receive.since));
+            let mut last_lane = None;
+            let later = receives.iter().filter(|receive| receive.value >= sends[0].since);
+            later.filter(|next| last_lane.replace(next.lane) != Some(next.lane)).for_each(|next| add(&sends[0], next));
+        }
+    }
+    count
 }
 
 #[cfg(test)]

@@ -3,13 +3,18 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{LayerBuilder, Repairs};
+use super::track::DEEPEST_STACK;
+use super::{LaneSieve, LayerBuilder, Part, Reach, Repairs, Sieve};
+use crate::query::LaneSet;
 use crate::store::Track;
-use crate::{Class, Events, Fact, FactValue, Grain, GroupId, Lane, LaneGroup, LaneId, LaneKind, Layer, LayerInfo};
-use crate::{Message, Messages, Nanos, RoutineId, Run, TimeRange};
+use crate::{Class, Events, Fact, FactValue, Grain, GroupId, Lane, LaneGroup, LaneId, LaneKind, LayerInfo};
+use crate::{LoadError, Message, Messages, Nanos, RoutineId, Run, TimeRange};
 
 /// More warnings of one kind than this, say from thousands of missing files, are only counted.
 const LISTED_WARNINGS: usize = 8;
+
+const MOST_LANES: usize = 10_000_000;
+const LONGEST_NAME: usize = 1 << 20;
 
 /// Stands in for the primary layer of a run whose parser adds none.
 const NO_LAYER: LayerInfo = LayerInfo {
@@ -31,7 +36,7 @@ enum MainPhase {
 #[derive(Debug)]
 pub struct RunBuilder {
     run: Run,
-    extent: Option<TimeRange>,
+    reach: Reach,
     layers: Vec<LayerBuilder>,
     main_phase: MainPhase,
     /// The user's say on what a time without a unit means.
@@ -47,6 +52,9 @@ impl RunBuilder {
             modified: crate::model::modified(&path),
             path,
             extent: TimeRange::default(),
+            origin: 0,
+            part: Part::default(),
+            loaded_lanes: LaneSet::default(),
             main_phase: None,
             intervals: Vec::new(),
             lanes: Vec::new(),
@@ -61,11 +69,44 @@ impl RunBuilder {
         };
         Self {
             run,
-            extent: None,
+            reach: Reach::default(),
             layers: Vec::new(),
             main_phase: MainPhase::Unknown,
             chosen_time_unit: None,
             events: Events::default(),
+        }
+    }
+
+    /// Asks for a part. Where its times count from is known only afterwards, so `origin` is a guess: if
+    /// [`Run::origin`] turns out otherwise, the run must be loaded again.
+    pub fn choose(&mut self, part: Part, origin: Nanos) {
+        (self.run.part, self.run.origin) = (part, origin);
+    }
+
+    pub fn lane_count(&self) -> usize {
+        self.run.lanes.len()
+    }
+
+    pub fn part(&self) -> &Part {
+        &self.run.part
+    }
+
+    /// What to keep, once all lanes are added.
+    pub fn sieve(&self) -> Sieve {
+        let lanes = Some(self.run.part.lanes(self.run.lanes.len())).filter(|lanes| lanes.len() < self.run.lanes.len());
+        Sieve { lanes, ..self.early_sieve() }
+    }
+
+    /// For a parser that does not know the number of lanes yet. It keeps all lanes of which a share is wanted.
+    pub fn early_sieve(&self) -> Sieve {
+        let part = &self.run.part;
+        let landmarks = match &self.main_phase {
+            MainPhase::Between { start_up, shutdown } => Some([start_up.as_slice(), shutdown].concat().into()),
+            _ => None,
+        };
+        Sieve {
+            lanes: part.lanes.clone(),
+            of_chosen: LaneSieve { is_chosen: true, range: part.range(self.run.origin), landmarks },
         }
     }
 
@@ -92,7 +133,7 @@ impl RunBuilder {
 
     /// Widens the run's extent. Tracks and bins do so by themselves.
     pub fn cover(&mut self, range: TimeRange) {
-        self.extent = Some(self.extent.map_or(range, |extent| extent.union(range)));
+        self.reach.cover(range);
     }
 
     /// For a format whose times have no unit: the unit to use, which is `likely` unless the user chose another.
@@ -157,7 +198,11 @@ impl RunBuilder {
     }
 
     /// Takes the run's messages, and reports on them. `is_damaged` says that some of their ends may be lost.
-    pub fn set_messages(&mut self, messages: Messages, is_damaged: bool) {
+    pub fn set_messages(&mut self, mut messages: Messages, is_damaged: bool) {
+        let Run { part, lanes, origin, .. } = &self.run;
+        if !part.is_whole() {
+            messages.keep_only(&part.lanes(lanes.len()), part.range(*origin));
+        }
         let latencies = || messages.matched.iter().map(Message::latency);
         self.count("receives", "Receives", messages.receives);
         self.count("matched_messages", "Messages with both ends", messages.matched.len() as u64);
@@ -179,43 +224,98 @@ impl RunBuilder {
             ("implicit_leaves", "Calls that outlast their caller", repairs.implicit_leaves, "Each ends with it."),
             ("stray_leaves", "Returns without a call", repairs.stray_leaves, "They are ignored."),
             ("unclosed_enters", "Calls that never return", repairs.unclosed_enters, "Each ends with its lane."),
+            ("absurd_times", "Timestamps far ahead of their neighbours", repairs.absurd_times, "Each takes the next."),
         ] {
             self.count(key, label, count);
             self.warn_count(label, count, remedy);
         }
     }
 
+    /// Fails for a run that is past a limit of the model.
+    pub fn check_limits(&self) -> Result<(), LoadError> {
+        let routines = self.layers.iter().flat_map(LayerBuilder::routines).map(|routine| &routine.name);
+        let lanes = self.run.lanes.iter().map(|lane| &lane.name).chain(self.run.groups.iter().map(|group| &group.name));
+        let mut grains = self.layers.iter().flat_map(LayerBuilder::grains);
+        let cause = if self.run.lanes.len() > MOST_LANES {
+            format!("it has over {MOST_LANES} lanes")
+        } else if routines.chain(lanes).any(|name| name.len() > LONGEST_NAME) {
+            format!("a name in it is over {LONGEST_NAME} bytes long")
+        } else if grains.any(|grain| matches!(grain, Grain::Spans(track) if track.is_too_deep)) {
+            format!("calls in it nest over {DEEPEST_STACK} deep, as if they never returned")
+        } else {
+            return Ok(());
+        };
+        Err(LoadError::unsupported(&self.run.path, cause))
+    }
+
     pub fn finish(mut self) -> Run {
-        let lane_count = self.run.lanes.len();
         self.layers.retain(LayerBuilder::has_data);
         if self.layers.is_empty() {
             self.layers.push(LayerBuilder::new(NO_LAYER));
         }
-        self.run.layers = self.layers.drain(..).map(|layer| layer.finish(lane_count)).collect();
-
-        let lane_data = self.run.layers.iter().flat_map(|layer| layer.lanes.iter());
-        let extents = lane_data.filter_map(|lane| match &lane.grain {
-            Grain::Spans(track) => track.extent(),
-            Grain::Bins(bins) => Some(bins.extent()),
-            Grain::LooseSpans(_) | Grain::Nothing => None,
-        });
-        let extent = extents.chain(self.extent).reduce(TimeRange::union).unwrap_or_default();
-
+        let extent = self.extent();
         let main_phase = match &self.main_phase {
             MainPhase::Unknown => extent,
-            MainPhase::Range(range) => range.clipped(extent),
-            MainPhase::Between { start_up, shutdown } => between(&self.run.layers[0], start_up, shutdown, extent),
+            MainPhase::Range(range) => *range,
+            MainPhase::Between { start_up, shutdown } => between(&self.layers[0], start_up, shutdown, extent),
         };
-        self.run.main_phase = Some(main_phase).filter(|&phase| !phase.is_empty() && phase != extent);
+        let main_phase = Some(main_phase.clipped(extent)).filter(|&phase| !phase.is_empty() && phase != extent);
+        let near_zero = 0..=extent.duration().max(1_000_000_000);
+        self.run.loaded_lanes = self.run.part.lanes(self.run.lanes.len());
+        if !self.run.part.is_whole() {
+            self.keep_part(extent);
+        }
+        self.run.origin = if near_zero.contains(&extent.start) { 0 } else { extent.start };
+
+        let lane_count = self.run.lanes.len();
+        let layers = self.layers.into_iter().map(|layer| layer.finish(lane_count)).collect();
         self.run.lanes.iter_mut().for_each(|lane| merge_within(&mut lane.unrecorded, extent));
         self.events.markers.sort();
-        Run { extent, events: Arc::new(self.events), ..self.run }
+        Run { extent, main_phase, layers, events: Arc::new(self.events), ..self.run }
+    }
+
+    fn extent(&mut self) -> TimeRange {
+        for grain in self.layers.iter().flat_map(LayerBuilder::grains) {
+            match grain {
+                Grain::Spans(track) => self.reach.merge(track.reach),
+                Grain::Bins(bins) => self.reach.cover(bins.extent()),
+                Grain::LooseSpans(_) | Grain::Nothing => {}
+            }
+        }
+        let (whole, extent) = self.reach.whole().zip(self.reach.credible()).unwrap_or_default();
+        for (gap, side) in [(extent.start - whole.start, "before"), (whole.end - extent.end, "after")] {
+            let seconds = gap / 1_000_000_000;
+            self.warn_each((gap > 0).then(|| {
+                format!("One timestamp lies {seconds} s {side} all others. It is taken to be damaged, and left outside the run.")
+            }));
+        }
+        extent
+    }
+
+    fn keep_part(&mut self, extent: TimeRange) {
+        let (lanes, range) = (LaneSet::all(&self.run), self.run.part.range(self.run.origin));
+        self.events.messages.keep_only(&lanes, range);
+        if lanes.len() < self.run.lanes.len() {
+            self.layers.iter_mut().for_each(|layer| layer.keep_only(&lanes));
+            for lane in self.run.lane_ids().filter(|&lane| !lanes.contains(lane)) {
+                self.mark_unrecorded(lane, extent);
+            }
+            let is_kept = |lane: Option<LaneId>| lane.is_none_or(|lane| lanes.contains(lane));
+            self.events.counters.retain(|counter| is_kept(counter.lane));
+            self.events.collectives.retain(|collective| lanes.contains(collective.lane));
+            self.events.markers.retain(is_kept);
+        }
+        if range.clipped(extent) != extent {
+            self.layers.iter_mut().for_each(LayerBuilder::drop_recorded);
+        }
     }
 }
 
-fn between(layer: &Layer, start_up: &[RoutineId], shutdown: &[RoutineId], extent: TimeRange) -> TimeRange {
+fn between(layer: &LayerBuilder, start_up: &[RoutineId], shutdown: &[RoutineId], extent: TimeRange) -> TimeRange {
+    let tracks = layer.grains().filter_map(|grain| if let Grain::Spans(track) = grain { Some(track) } else { None });
+    let tracks: Vec<_> = tracks.collect();
     let calls = |routines: &[RoutineId], find: fn(&Track, RoutineId) -> Option<Nanos>| -> Vec<Nanos> {
-        let tracks = (0..layer.lanes.len() as u32).into_par_iter().filter_map(|lane| layer.track(LaneId(lane)));
+        let tracks = tracks.par_iter();
         tracks.flat_map_iter(|track| routines.iter().filter_map(move |&routine| find(track, routine))).collect()
     };
     let started = calls(start_up, |track, routine| Some(track.next_span(routine, Nanos::MIN)?.range.end));

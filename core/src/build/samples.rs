@@ -1,4 +1,4 @@
-use super::TrackBuilder;
+use super::{LaneSieve, TrackBuilder};
 use crate::store::Track;
 use crate::{Nanos, RoutineId, TimeRange};
 
@@ -11,6 +11,11 @@ pub struct SampleTrackBuilder {
 }
 
 impl SampleTrackBuilder {
+    /// As [`TrackBuilder::sift`].
+    pub fn sift(&mut self, sieve: &LaneSieve) {
+        self.track.sift(&LaneSieve { landmarks: None, ..sieve.clone() });
+    }
+
     /// Adds a sample that stands for `range`, after all earlier ones. `stack` starts with the outermost frame.
     ///
     /// Frames that an adjoining sample shares become one span, except for the innermost `new_frames`.

@@ -1,3 +1,5 @@
+use rustc_hash::FxHashMap;
+
 use crate::{LaneId, Nanos, Report, UserEvent};
 
 /// What a run holds beside its layers.
@@ -7,6 +9,8 @@ pub struct Events {
     pub links: Vec<Link>,
     /// By lane, then in time order.
     pub collectives: Vec<Collective>,
+    /// By communicator and lane: how many come before those, and before the part that is loaded.
+    pub earlier_collectives: FxHashMap<(u32, LaneId), u32>,
     pub counters: Vec<Counter>,
     /// What a profile has in place of counters.
     pub user_events: Vec<UserEvent>,
@@ -17,10 +21,32 @@ pub struct Events {
 #[derive(Debug, Default)]
 pub struct Messages {
     pub matched: Vec<Message>,
-    /// All sends, with those that nobody was seen to receive.
+    /// All sends of the lanes that are loaded, with those that nobody was seen to receive.
     pub sends: u64,
     pub sent_bytes: u64,
     pub receives: u64,
+    /// The sends in the part that is loaded for which `matched` has no message.
+    pub unmatched_sends: u64,
+    /// What those add up from. A lane may have several entries.
+    pub by_lane: Vec<(LaneId, EndCounts)>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct EndCounts {
+    pub sends: u64,
+    pub sends_in_part: u64,
+    pub sent_bytes: u64,
+    pub receives: u64,
+}
+
+impl EndCounts {
+    #[inline]
+    pub fn add(&mut self, other: Self) {
+        self.sends += other.sends;
+        self.sends_in_part += other.sends_in_part;
+        self.sent_bytes = self.sent_bytes.saturating_add(other.sent_bytes);
+        self.receives += other.receives;
+    }
 }
 
 /// A send with its receive. Where clocks disagree, it can arrive before it is sent.
@@ -124,6 +150,10 @@ impl Markers {
 
     pub fn append(&mut self, other: &Self) {
         (0..other.entries.len()).for_each(|index| self.push(other.get(index)));
+    }
+
+    pub(crate) fn retain(&mut self, is_wanted: impl Fn(Option<LaneId>) -> bool) {
+        self.entries.retain(|entry| is_wanted(entry.lane));
     }
 
     pub(crate) fn sort(&mut self) {

@@ -12,7 +12,7 @@ mod statistics;
 
 pub use class::{Class, ClassTimes};
 pub use events::{
-    Collective, Counter, CounterKind, Events, Link, LinkKind, Marker, MarkerKind, Markers, Message, Messages,
+    Collective, Counter, CounterKind, EndCounts, Events, Link, LinkKind, Marker, MarkerKind, Markers, Message, Messages,
 };
 pub use fact::{Fact, FactValue};
 pub use lane::{GroupId, Lane, LaneGroup, LaneId, LaneKind};

@@ -2,6 +2,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use crate::build::Part;
+use crate::query::LaneSet;
 use crate::{Class, Events, Fact, GroupId, Lane, LaneGroup, LaneId, LaneKind, Layer, LayerId, Nanos};
 use crate::{RoutineId, TimeRange};
 
@@ -15,6 +17,10 @@ pub struct Run {
     pub modified: Option<SystemTime>,
     /// From the first record to the last.
     pub extent: TimeRange,
+    pub(crate) origin: Nanos,
+    /// What was asked for. Outside it, the run has only what reaches into it.
+    pub part: Part,
+    pub(crate) loaded_lanes: LaneSet,
     /// The part between start-up and shutdown, where the trace tells them apart.
     pub main_phase: Option<TimeRange>,
     /// Parts of the run that the program named, such as its phases.
@@ -87,8 +93,20 @@ impl Run {
     /// The moment that people see as zero. That is the trace's own zero, so that times agree with other tools,
     /// unless it lies long before the run (a clock that counts from boot) or inside it.
     pub fn origin(&self) -> Nanos {
-        let near_zero = 0..=self.extent.duration().max(1_000_000_000);
-        if near_zero.contains(&self.extent.start) { 0 } else { self.extent.start }
+        self.origin
+    }
+
+    /// As if it had lasted only for the time that is loaded, with the same [origin](Self::origin).
+    pub fn narrowed(mut self) -> Self {
+        if self.has_timeline() {
+            let extent = self.part.range(self.origin).clipped(self.extent);
+            let main_phase = self.main_phase.map(|phase| phase.clipped(extent));
+            self.main_phase = main_phase.filter(|&phase| !phase.is_empty() && phase != extent);
+            self.intervals.iter_mut().for_each(|(_, range)| *range = range.clipped(extent));
+            self.intervals.retain(|(_, range)| !range.is_empty());
+            self.extent = extent;
+        }
+        self
     }
 
     /// The same run with one routine in another class.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Period;
-use crate::store::{Bins, Column, LooseSpans, Tally, Track};
+use crate::store::{Bins, LooseSpans, Tally, Track};
 use crate::{Nanos, RoutineId, Run, TimeRange};
 
 /// A range to total. A call counts if any part of it lies in the range.
@@ -21,12 +21,11 @@ impl Window {
     }
 
     pub fn edges(self, track: &Track) -> Range<usize> {
-        let end = if self.includes_end { track.edge_count() } else { track.first_edge_from(self.range.end) };
-        track.first_edge_from(self.range.start)..end
+        track.first_edge_from(self.range.start)..track.first_edge_from(self.range.end + Nanos::from(self.includes_end))
     }
 
     pub fn holds_call(self, call: TimeRange) -> bool {
-        let starts_in_time = call.start < self.range.end || self.includes_end;
+        let starts_in_time = call.start < self.range.end + Nanos::from(self.includes_end);
         starts_in_time && (call.end > self.range.start || call.start >= self.range.start)
     }
 }
@@ -80,7 +79,7 @@ fn add_edges(tally: &mut Tally, track: &Track, edges: Range<usize>) {
 fn scan<const SIGN: i64>(tally: &mut Tally, track: &Track, edges: Range<usize>) {
     if !edges.is_empty() {
         let mut previous = (track.time(edges.start.saturating_sub(1)), track.top_before(edges.start));
-        Column::scan([&track.times, &track.codes], edges, |[times, codes]| {
+        track.edges.scan(edges, |times, codes| {
             tally.add_edges::<SIGN>(times, codes, &mut previous);
         });
     }

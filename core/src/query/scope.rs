@@ -44,8 +44,19 @@ impl Period {
 pub struct LaneSet(Vec<Range<u32>>);
 
 impl LaneSet {
+    /// Those that are loaded.
     pub fn all(run: &Run) -> Self {
-        Self::from(0..run.lanes.len() as u32)
+        run.loaded_lanes.clone()
+    }
+
+    /// Without the lanes that a run of `lane_count` does not have.
+    pub fn below(&self, lane_count: usize) -> Self {
+        let ranges = self.0.iter().map(|range| range.start..range.end.min(lane_count as u32));
+        Self(ranges.filter(|range| !range.is_empty()).collect())
+    }
+
+    pub fn ranges(&self) -> &[Range<u32>] {
+        &self.0
     }
 
     pub fn len(&self) -> usize {
@@ -103,11 +114,22 @@ impl From<Range<u32>> for LaneSet {
     }
 }
 
+impl FromIterator<Range<u32>> for LaneSet {
+    fn from_iter<I: IntoIterator<Item = Range<u32>>>(ranges: I) -> Self {
+        let mut ranges: Vec<_> = ranges.into_iter().filter(|range| !range.is_empty()).collect();
+        ranges.sort_unstable_by_key(|range| range.start);
+        ranges.dedup_by(|later, earlier| {
+            let touches = later.start <= earlier.end;
+            earlier.end = if touches { earlier.end.max(later.end) } else { earlier.end };
+            touches
+        });
+        ranges.shrink_to_fit();
+        Self(ranges)
+    }
+}
+
 impl FromIterator<LaneId> for LaneSet {
     fn from_iter<I: IntoIterator<Item = LaneId>>(lanes: I) -> Self {
-        let mut lanes: Vec<_> = lanes.into_iter().collect();
-        lanes.sort_unstable();
-        let neighbours = lanes.chunk_by(|lane, next| next.0 - lane.0 <= 1);
-        Self(neighbours.map(|chunk| chunk[0].0..chunk[chunk.len() - 1].0 + 1).collect())
+        lanes.into_iter().map(|lane| lane.0..lane.0 + 1).collect()
     }
 }

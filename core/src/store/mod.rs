@@ -2,6 +2,7 @@
 
 mod bins;
 mod column;
+mod edges;
 mod loose;
 mod steps;
 mod tally;
@@ -9,6 +10,7 @@ mod track;
 
 pub use bins::{BinnedRoutine, Bins, Series, SeriesBuilder};
 pub use column::{BLOCK_LEN, Column, ColumnBuilder};
+pub(crate) use edges::{Edges, EdgesBuilder};
 pub use loose::{LooseSpan, LooseSpans, LooseSpansBuilder};
 pub use steps::Step;
 pub(crate) use tally::Tally;

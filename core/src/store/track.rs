@@ -6,22 +6,18 @@
 
 use std::ops::Range;
 
-use super::{BLOCK_LEN, Column};
+use super::{BLOCK_LEN, Edges};
+use crate::build::Reach;
 use crate::{Nanos, RoutineId, TimeRange};
 
 /// The routine on top after an edge, and three flags.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Code(pub i64);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Code(pub u32);
 
 impl Code {
     #[inline]
-    pub fn new(top: RoutineId, enters: bool, outermost: bool, is_call: bool) -> Self {
-        Self(i64::from(top.0) << 3 | i64::from(is_call) << 2 | i64::from(outermost) << 1 | i64::from(enters))
-    }
-
-    #[inline]
     pub fn top(self) -> RoutineId {
-        RoutineId((self.0 >> 3) as u32)
+        RoutineId(self.0 >> 3)
     }
 
     #[inline]
@@ -85,11 +81,13 @@ pub(crate) struct ChapterRow {
 /// Every span in a track is closed.
 #[derive(Debug, Default)]
 pub struct Track {
-    pub(crate) times: Column,
-    pub(crate) codes: Column,
-    pub(crate) nesting: Vec<Nesting>,
-    pub(crate) chapters: Vec<Chapter>,
+    pub(crate) edges: Edges,
+    pub(crate) nesting: Box<[Nesting]>,
+    pub(crate) chapters: Box<[Chapter]>,
     pub(crate) max_depth: u32,
+    /// With the spans that lie outside the part that is loaded.
+    pub(crate) reach: Reach,
+    pub(crate) is_too_deep: bool,
 }
 
 impl Track {
@@ -102,25 +100,25 @@ impl Track {
         self.max_depth
     }
 
+    /// With the spans that lie outside the part that is loaded. `None` if the lane has no spans at all.
     pub fn extent(&self) -> Option<TimeRange> {
-        let last = self.edge_count().checked_sub(1)?;
-        Some(TimeRange::new(self.time(0), self.time(last)))
+        self.reach.whole()
     }
 
     pub(crate) fn edge_count(&self) -> usize {
-        self.times.len()
+        self.edges.len()
     }
 
     pub(crate) fn time(&self, edge: usize) -> Nanos {
-        self.times.get(edge)
+        self.edges.get(edge).0
     }
 
     pub(crate) fn code(&self, edge: usize) -> Code {
-        Code(self.codes.get(edge))
+        self.edges.get(edge).1
     }
 
     pub(crate) fn first_edge_from(&self, time: Nanos) -> usize {
-        self.times.first_at_least(time)
+        self.edges.first_from(time)
     }
 
     pub(crate) fn top_before(&self, edge: usize) -> RoutineId {
@@ -136,9 +134,8 @@ impl Track {
     #[inline]
     pub(crate) fn replay(&self, edges: Range<usize>, mut visit: impl FnMut(Edge)) {
         let (mut top_before, mut depth_before) = (self.top_before(edges.start), self.depth_before(edges.start));
-        Column::scan([&self.times, &self.codes], edges, |[times, codes]| {
+        self.edges.scan(edges, |times, codes| {
             for (&time, &code) in times.iter().zip(codes) {
-                let code = Code(code);
                 visit(Edge { time, code, top_before, depth_before });
                 top_before = code.top();
                 depth_before = depth_before.wrapping_add_signed(code.depth_change());

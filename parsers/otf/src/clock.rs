@@ -9,11 +9,10 @@ const NANOS_PER_SECOND: u64 = 1_000_000_000;
 pub struct GlobalClock {
     pub ticks_per_second: u64,
     zero_ticks: u64,
-    /// A tick is `whole_ns + remainder / ticks_per_second` nanoseconds.
+    /// A tick is this many nanoseconds and a fraction.
     whole_ns: u64,
-    remainder: u64,
-    /// That fraction times 2⁶⁴, rounded down.
-    scaled_fraction: u64,
+    /// That fraction times 2¹²⁸, rounded up. No product with 64 bits is then too high by enough to round otherwise.
+    scaled_fraction: u128,
     /// Below this, multiplying is exact and stays within the model's limit.
     quick_ticks: u64,
 }
@@ -26,22 +25,25 @@ impl GlobalClock {
             return None;
         }
         let (whole_ns, remainder) = (NANOS_PER_SECOND / ticks_per_second, NANOS_PER_SECOND % ticks_per_second);
-        let scaled_fraction = (((remainder as u128) << 64) / ticks_per_second as u128) as u64;
+        let (rate, shifted) = (ticks_per_second as u128, (remainder as u128) << 64);
+        let scaled_fraction = ((shifted / rate) << 64) + ((shifted % rate) << 64).div_ceil(rate);
         let quick_ticks = TIME_LIMIT as u64 / (whole_ns + 1);
-        Some(Self { ticks_per_second, zero_ticks, whole_ns, remainder, scaled_fraction, quick_ticks })
+        Some(Self { ticks_per_second, zero_ticks, whole_ns, scaled_fraction, quick_ticks })
     }
 
     /// Rounds down. Dividing 128 bits would take longer than all else that is done for an event.
     #[inline(always)]
     pub fn nanos(&self, ticks: u64) -> Nanos {
-        let ticks = ticks.wrapping_sub(self.zero_ticks);
-        if ticks >= self.quick_ticks {
-            return self.nanos_by_division(ticks.cast_signed());
-        }
-        // The estimate is right or one too low, which the remainder tells.
-        let estimate = ((u128::from(ticks) * u128::from(self.scaled_fraction)) >> 64) as u64;
-        let left_over = ticks.wrapping_mul(self.remainder).wrapping_sub(estimate.wrapping_mul(self.ticks_per_second));
-        (ticks * self.whole_ns + estimate + u64::from(left_over >= self.ticks_per_second)) as Nanos
+        self.quick_nanos(ticks)
+            .unwrap_or_else(|| self.nanos_by_division(ticks.wrapping_sub(self.zero_ticks).cast_signed()))
+    }
+
+    #[inline(always)]
+    fn quick_nanos(&self, ticks: u64) -> Option<Nanos> {
+        let ticks = Some(ticks.wrapping_sub(self.zero_ticks)).filter(|&ticks| ticks < self.quick_ticks)?;
+        let [high, low] = [self.scaled_fraction >> 64, self.scaled_fraction].map(|half| u128::from(half as u64));
+        let of_fraction = (u128::from(ticks) * high + ((u128::from(ticks) * low) >> 64)) >> 64;
+        Some((ticks * self.whole_ns + of_fraction as u64) as Nanos)
     }
 
     #[cold]
@@ -109,6 +111,13 @@ impl LocalClock {
             self.current = self.segment_of(ticks);
         }
         self.global.nanos(self.current.corrected(ticks))
+    }
+
+    /// What `advance` would give, if that takes no function call. It is a copy, so that a loop keeps it at hand.
+    #[inline(always)]
+    pub fn quick(&self) -> impl Fn(u64) -> Option<Nanos> + use<> {
+        let (global, segment) = (self.global, self.current);
+        move |ticks| global.quick_nanos(segment.corrected(ticks)).filter(|_| ticks <= segment.last_tick)
     }
 
     pub fn nanos(&self, ticks: u64) -> Nanos {

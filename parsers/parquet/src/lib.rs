@@ -52,7 +52,7 @@ impl Share<'_> {
 }
 
 fn write(cut: &Cut, shard: &Shard, folder: &Path) -> Result<()> {
-    let share = Share { cut, shard, lanes: shard.lanes(cut), numbers: RoutineNumbers::new(cut), folder };
+    let share = Share { cut, shard, lanes: cut.lanes.clone(), numbers: RoutineNumbers::new(cut), folder };
     let (spans, rest) = rayon::join(
         || spans::nested(&share),
         || {
@@ -83,7 +83,7 @@ fn lanes(share: &Share) -> Result<()> {
     })
 }
 
-/// A row for each shard tells whether all are there. What is of the whole run is only in the first one's.
+/// A row for each shard tells whether all are there. Its sends are those of its lanes.
 fn shards(share: &Share) -> Result<()> {
     let Share { cut, shard, .. } = share;
     let columns = [
@@ -92,10 +92,10 @@ fn shards(share: &Share) -> Result<()> {
         "binary format (STRING)",
         "int64 start_ns",
         "int64 duration_ns",
-        "optional int64 run_sends",
-        "optional int64 run_sent_bytes",
+        "int64 run_sends",
+        "int64 run_sent_bytes",
     ];
-    let messages = Some(&cut.run.events.messages).filter(|_| share.has(None));
+    let messages = &cut.run.events.messages;
     share.table((Shard::LAST_TABLE, 0), columns, |table| {
         table.push([
             shard.index.into(),
@@ -103,8 +103,8 @@ fn shards(share: &Share) -> Result<()> {
             cut.run.format_id.into(),
             cut.shown(cut.range().start).into(),
             cut.range().duration().into(),
-            messages.map(|messages| messages.sends).into(),
-            messages.map(|messages| messages.sent_bytes).into(),
+            messages.sends.into(),
+            messages.sent_bytes.into(),
         ])
     })
 }

@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 use std::io::{Error, ErrorKind, Result};
 use std::path::Path;
 
+use raceway_core::build::Share;
 use raceway_core::{Grain, LaneData};
 use raceway_writing::Shard;
 pub use raceway_writing::{Cut, Output, Writer};
@@ -13,10 +14,11 @@ use crate::output::{NewFile, NewFolder};
 
 pub const WRITERS: &[Writer] = &[raceway_chrome::WRITER, raceway_otf::OTF2_WRITER, raceway_parquet::WRITER];
 
-/// Writes a cut, and returns warnings of what the format leaves out. `shard` is an index and a count.
+/// Writes a cut, and returns warnings of what the format leaves out. A run that is loaded as a share is one shard.
 ///
 /// What the format cannot hold, and a path that may not be written, are errors of the kind `InvalidInput`.
-pub fn write(writer: &Writer, cut: &Cut, shard: Option<(u32, u32)>, path: &Path) -> Result<Vec<String>> {
+pub fn write(writer: &Writer, cut: &Cut, path: &Path) -> Result<Vec<String>> {
+    let shard = cut.run.part.share;
     let is_trace = !matches!(writer.output, Output::Tables(_));
     if is_trace {
         check_trace(cut, shard.is_some())?;
@@ -33,7 +35,7 @@ pub fn write(writer: &Writer, cut: &Cut, shard: Option<(u32, u32)>, path: &Path)
             new.finish()?;
         }
         Output::Tables(write) => {
-            let (index, count) = shard.unwrap_or((0, 1));
+            let Share { index, count } = shard.unwrap_or(Share { index: 0, count: 1 });
             let dataset = format!("{:08x}", fingerprint(cut, count));
             let new = if shard.is_some() { NewFolder::shared(path, &dataset) } else { NewFolder::create(path) }?;
             write(cut, &Shard { index, count, stem: format!("{dataset}-{index:04}") }, new.path())?;
@@ -63,11 +65,10 @@ fn check_trace(cut: &Cut, is_sharded: bool) -> Result<()> {
 }
 
 fn omissions(cut: &Cut, is_trace: bool) -> Vec<String> {
-    let messages = &cut.run.events.messages;
-    let unmatched = messages.sends.saturating_sub(messages.matched.len() as u64);
+    let unmatched = cut.run.events.messages.unmatched_sends;
     let has_unplaced_calls = is_trace && lanes(cut).any(|lane| lane.recorded.is_some());
     let warnings = [
-        (unmatched > 0).then(|| format!("Sends of the run with no known receive: {unmatched}. They are left out.")),
+        (unmatched > 0).then(|| format!("Sends with no known receive: {unmatched}. They are left out.")),
         has_unplaced_calls.then(|| "Some calls have a length but no place in time. They are left out.".into()),
     ];
     warnings.into_iter().flatten().collect()
@@ -75,8 +76,8 @@ fn omissions(cut: &Cut, is_trace: bool) -> Vec<String> {
 
 /// The same for all shards of one export, wherever the run lies.
 fn fingerprint(cut: &Cut, shards: u32) -> u32 {
-    let (run, lanes) = (cut.run, Vec::from_iter(cut.lanes.iter()));
+    let (run, lanes) = (cut.run, cut.run.part.lanes.as_ref().map(|lanes| lanes.ranges()));
     let routines: Vec<_> = run.layers.iter().map(|layer| layer.routines.len()).collect();
-    let of_run = (run.format_id, run.extent, run.records, routines);
+    let of_run = (run.format_id, run.extent, run.lanes.len(), routines);
     FxBuildHasher.hash_one((of_run, cut.range(), &cut.layers, lanes, shards)) as u32
 }

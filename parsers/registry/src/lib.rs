@@ -1,6 +1,7 @@
 //! The list of formats, and the one way from a path to a loaded run that the window and the terminal tool share.
 
 pub mod export;
+mod memory;
 pub mod output;
 
 use std::collections::BTreeMap;
@@ -8,7 +9,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use raceway_core::build::RunBuilder;
+use raceway_core::build::{Part, RunBuilder};
 use raceway_core::{Format, LoadError, Nanos, Progress, Run};
 
 /// The first to claim a file gets it.
@@ -43,6 +44,7 @@ pub struct FoundRun {
     pub path: PathBuf,
     /// The user's say on what a time of 1 means, for a format whose times have no unit.
     pub time_unit: Option<Nanos>,
+    pub part: Part,
 }
 
 impl std::fmt::Debug for FoundRun {
@@ -55,14 +57,33 @@ impl FoundRun {
     /// What a run was loaded from.
     pub fn of(run: &Run) -> Option<Self> {
         let format = *FORMATS.iter().find(|format| format.id() == run.format_id)?;
-        Some(Self { format, path: run.path.clone(), time_unit: run.assumed_time_unit })
+        Some(Self { format, path: run.path.clone(), time_unit: run.assumed_time_unit, part: run.part.clone() })
     }
 
     pub fn load(&self, progress: &Progress) -> Result<Run, LoadError> {
+        // A part's times count from the run's origin, which is nearly always zero.
+        let run = self.load_from(0, progress)?;
+        let origin = run.origin();
+        if origin == 0 || !self.part.has_times() || self.part == Part::OUTLINE {
+            return Ok(run);
+        }
+        drop(run);
+        self.load_from(origin, progress)
+    }
+
+    fn load_from(&self, origin: Nanos, progress: &Progress) -> Result<Run, LoadError> {
         let mut run = RunBuilder::new(self.format.id(), self.format.name(), self.path.clone());
         run.chosen_time_unit = self.time_unit;
-        self.format.load(&self.path, &mut run, progress)?;
+        run.choose(self.part.clone(), origin);
+        let loaded = memory::guarded(progress, || self.format.load(&self.path, &mut run, progress));
+        loaded.map_err(|memory::Shortage { needed, free }| LoadError::TooLarge {
+            path: self.path.clone(),
+            needed,
+            free,
+            lanes: run.lane_count(),
+        })??;
         progress.advance(0)?;
+        run.check_limits()?;
         Ok(run.finish())
     }
 }
@@ -94,7 +115,9 @@ fn known_formats() -> String {
 fn run_of(file: &Path) -> std::io::Result<Option<FoundRun>> {
     let mut head = Vec::with_capacity(HEAD_LEN as usize);
     File::open(file)?.take(HEAD_LEN).read_to_end(&mut head)?;
-    Ok(FORMATS.iter().find_map(|&format| Some(FoundRun { format, path: format.run_of(file, &head)?, time_unit: None })))
+    Ok(FORMATS.iter().find_map(|&format| {
+        Some(FoundRun { format, path: format.run_of(file, &head)?, time_unit: None, part: Part::default() })
+    }))
 }
 
 /// The runs at the first level of a folder that has any. What cannot be read below the folder is no run.

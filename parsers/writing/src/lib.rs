@@ -28,7 +28,7 @@ pub enum Output {
     Tables(fn(&Cut, &Shard, &Path) -> Result<()>),
 }
 
-/// One of the equal shares of a cut's lanes, which separate processes can write.
+/// One of the equal shares of a run's lanes, which separate processes can write.
 pub struct Shard {
     /// From 0.
     pub index: u32,
@@ -39,12 +39,6 @@ pub struct Shard {
 impl Shard {
     /// The table that is put in place last, and so tells that the others are.
     pub const LAST_TABLE: &str = "shards";
-
-    pub fn lanes(&self, cut: &Cut) -> LaneSet {
-        let [first, end] =
-            [self.index, self.index + 1].map(|index| cut.lanes.len() * index as usize / self.count as usize);
-        cut.lanes.iter().take(end).skip(first).collect()
-    }
 }
 
 /// The part of a run to write.
@@ -89,11 +83,12 @@ impl<'a> Cut<'a> {
 
     /// Tells the progress that the spans of `lanes` will be visited.
     pub fn expect_spans(&self, lanes: &LaneSet) {
-        let share = self.range().duration() as f64 / self.run.extent.duration().max(1) as f64;
+        let loaded = self.run.part.range(self.run.origin()).clipped(self.run.extent);
+        let share = self.range().duration() as f64 / loaded.duration().max(1) as f64;
         self.progress.expect((self.span_count(lanes) as f64 * 2.0 * share) as u64);
     }
 
-    /// Over the whole run.
+    /// Of all that is loaded.
     pub fn span_count(&self, lanes: &LaneSet) -> usize {
         let tracks =
             self.layers.iter().flat_map(|&id| lanes.iter().filter_map(move |lane| self.run.layer(id).track(lane)));

@@ -94,7 +94,8 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> anyhow::Result<ExitCo
 
 fn compare(arguments: &Arguments) -> anyhow::Result<Comparison> {
     let paths: Vec<_> = [&arguments.base].into_iter().chain(&arguments.other).collect();
-    let runs: Vec<_> = crate::open::open_all(&paths, arguments.clock.time_unit)?.into_iter().map(Arc::new).collect();
+    let runs = crate::open::open_all(&paths, arguments.clock.time_unit, |_| Ok(arguments.part.to_load()))?;
+    let runs: Vec<_> = runs.into_iter().map(Arc::new).collect();
     let names = names::runs(&runs.iter().map(|run| &*run.path).collect::<Vec<_>>());
     let parts = runs.iter().map(|run| Ok((arguments.part.period(run)?, arguments.part.lanes(run)?)));
     let parts = parts.collect::<Result<_, UsageError>>()?;

@@ -6,6 +6,7 @@ use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use raceway_core::build;
 use raceway_core::query::{LaneSet, Period};
 use raceway_core::{Nanos, Notation, Record, RecordCursor, Records, Run, Unloaded};
 use raceway_view::names::printable;
@@ -39,7 +40,9 @@ pub fn run(Arguments { path, part, clock }: &Arguments, out: &mut impl Write) ->
         return list(cursor, Nanos::MAX, Lines::new(records, 0), out);
     }
 
-    let run = open::open(path, clock.time_unit)?;
+    // Records are read from the files, and need only the run's lanes and clock.
+    let to_load = records.map_or(part.as_ref().map(Part::to_load).unwrap_or_default(), |_| build::Part::OUTLINE);
+    let run = open::open(path, clock.time_unit, to_load)?;
     let (period, lanes) = match part {
         Some(part) => (part.period(&run)?, part.lanes(&run)?),
         None => (Period::Whole, LaneSet::all(&run)),

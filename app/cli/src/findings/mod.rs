@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use raceway_core::analysis::diagnose;
+use raceway_core::build::Part;
 use raceway_view::findings::{FilterFormat, filter_file};
 
 use crate::options::{Clock, MainPart};
@@ -42,7 +43,9 @@ enum Tool {
 }
 
 pub fn run(arguments: &Arguments, out: &mut impl Write) -> anyhow::Result<ExitCode> {
-    let run = crate::open::open(&arguments.path, arguments.clock.time_unit)?;
+    // The cause of a wait can lie on any lane.
+    let part = Part { lanes: None, ..arguments.part.to_load() };
+    let run = crate::open::open(&arguments.path, arguments.clock.time_unit, part)?;
     let (period, lanes) = arguments.part.of(&run, run.origin())?;
     let diagnosis = diagnose(&run, period, &lanes);
     if let Some(tool) = arguments.filter {

@@ -106,7 +106,8 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> anyhow::Result<ExitCo
     if csv && [per_lane || user_events, mean, bins.is_some()].into_iter().filter(|&is_asked| is_asked).count() > 1 {
         bail!(UsageError("--csv prints one table. Ask for one of them, or use --json".into()));
     }
-    let summary = Summary::new(crate::open::open(&arguments.path, arguments.clock.time_unit)?, arguments)?;
+    let run = crate::open::open(&arguments.path, arguments.clock.time_unit, arguments.part.to_load())?;
+    let summary = Summary::new(run, arguments)?;
     if arguments.json {
         json::write(&summary, out)?;
     } else if csv {

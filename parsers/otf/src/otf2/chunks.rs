@@ -2,7 +2,7 @@
 //! reading goes on with the next chunk.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
 use raceway_core::{LoadError, Progress};
@@ -71,10 +71,29 @@ impl<'a> ChunkReader<'a> {
     }
 
     /// Gives the records of each chunk to `decode`, with their offset. A chunk with a bad header has none.
-    pub fn read(&mut self, path: &Path, mut decode: impl FnMut(u64, Cursor) -> Stop) -> Result<Damage, LoadError> {
-        let file = File::open(path).map_err(LoadError::reading(path))?;
+    pub fn read(&mut self, path: &Path, decode: impl FnMut(u64, Cursor) -> Stop) -> Result<Damage, LoadError> {
+        self.read_skipping(path, 0, decode)
+    }
+
+    /// How many bytes lie between the first chunk of a file of this length and its last two.
+    pub fn middle(&self, len: u64) -> u64 {
+        len.div_ceil(self.chunk_size).saturating_sub(3) * self.chunk_size
+    }
+
+    /// Like `read`, but passes over `skipped` bytes after the first chunk.
+    pub fn read_skipping(
+        &mut self,
+        path: &Path,
+        skipped: u64,
+        mut decode: impl FnMut(u64, Cursor) -> Stop,
+    ) -> Result<Damage, LoadError> {
+        let mut file = File::open(path).map_err(LoadError::reading(path))?;
         let (mut damage, mut end) = (Damage::default(), 0);
         loop {
+            if end == self.chunk_size && skipped > 0 {
+                end = file.seek(SeekFrom::Start(end + skipped)).map_err(LoadError::reading(path))?;
+                self.progress.advance(skipped)?;
+            }
             self.buffer.clear();
             let len = (&file).take(self.chunk_size).read_to_end(&mut self.buffer).map_err(LoadError::reading(path))?;
             self.progress.advance(len as u64)?;

@@ -9,50 +9,69 @@ use super::cursor::Cursor;
 use super::definitions::{Communicator, Definitions, Group, GroupKind};
 use super::local::{IdKind, LocalDefinitions};
 
-pub struct Communicators {
-    /// By paradigm: the process of each world rank.
-    worlds: FxHashMap<u8, Vec<Option<u32>>>,
-    by_id: FxHashMap<u32, Peers>,
-}
+pub struct Communicators(FxHashMap<u32, Peers>);
 
 enum Peers {
-    Within(Arc<Group>),
+    Within(Ranks),
     /// An inter-communicator. Ranks name the members of the other side.
     Between {
-        groups: [Arc<Group>; 2],
+        sides: [Ranks; 2],
         first_side: FxHashSet<u32>,
     },
 }
 
+/// The process of each world rank.
+type World = Arc<[Option<u32>]>;
+
+struct Ranks {
+    group: Arc<Group>,
+    world: World,
+}
+
+impl Ranks {
+    #[inline]
+    fn process(&self, own_process: u32, rank: u32) -> Option<u32> {
+        match self.group.kind {
+            GroupKind::OwnProcess => Some(own_process),
+            _ if self.group.has_world_ranks || is_world(&self.group) => self.world_process(rank.into()),
+            _ => self.world_process(*self.group.members.get(rank as usize)?),
+        }
+    }
+
+    #[inline]
+    fn world_process(&self, world_rank: u64) -> Option<u32> {
+        *self.world.get(usize::try_from(world_rank).ok()?)?
+    }
+}
+
 impl Communicators {
     pub fn new(definitions: &Definitions) -> Self {
-        let mut this = Self { worlds: FxHashMap::default(), by_id: FxHashMap::default() };
-        let mut groups = FxHashMap::default();
+        let (mut worlds, mut groups) = (FxHashMap::<u8, World>::default(), FxHashMap::default());
         for (id, group) in &definitions.groups {
             let process_of = |member: &u64| match group.kind {
                 GroupKind::WorldOfLocations => definitions.locations.get(member).map(|location| location.process),
                 _ => u32::try_from(*member).ok(),
             };
             if is_world(group) {
-                this.worlds.entry(group.paradigm).or_insert_with(|| group.members.iter().map(process_of).collect());
+                worlds.entry(group.paradigm).or_insert_with(|| group.members.iter().map(process_of).collect());
                 groups.entry(id).or_insert(group);
             } else {
                 groups.insert(id, group);
             }
         }
-        for (&id, communicator) in &definitions.communicators {
-            let peers = match communicator {
-                Communicator::Within { group } => groups.get(group).map(|&group| Peers::Within(group.clone())),
-                Communicator::Between { groups: [first, second] } => {
-                    groups.get(first).zip(groups.get(second)).map(|(&first, &second)| {
-                        let processes = first.members.iter().filter_map(|&rank| this.world_process(first, rank));
-                        Peers::Between { groups: [first.clone(), second.clone()], first_side: processes.collect() }
-                    })
-                }
-            };
-            this.by_id.extend(peers.map(|peers| (id, peers)));
-        }
-        this
+        let ranks = |id| {
+            let group = Arc::clone(groups.get(id)?);
+            Some(Ranks { world: worlds.get(&group.paradigm).cloned().unwrap_or_default(), group })
+        };
+        let peers = definitions.communicators.iter().filter_map(|(&id, communicator)| match communicator {
+            Communicator::Within { group } => Some((id, Peers::Within(ranks(group)?))),
+            Communicator::Between { groups: [first, second] } => {
+                let sides = [ranks(first)?, ranks(second)?];
+                let first_side = sides[0].group.members.iter().filter_map(|&rank| sides[0].world_process(rank));
+                Some((id, Peers::Between { first_side: first_side.collect(), sides }))
+            }
+        });
+        Self(peers.collect())
     }
 
     /// Reads rank, communicator and tag. The inner `None` is a peer that the definitions do not resolve.
@@ -71,20 +90,13 @@ impl Communicators {
         }))
     }
 
+    #[inline]
     fn peer(&self, communicator: u32, own_process: u32, rank: u32) -> Option<u32> {
-        let group = match self.by_id.get(&communicator)? {
-            Peers::Within(group) => group,
-            Peers::Between { groups, first_side } => &groups[usize::from(first_side.contains(&own_process))],
+        let ranks = match self.0.get(&communicator)? {
+            Peers::Within(ranks) => ranks,
+            Peers::Between { sides, first_side } => &sides[usize::from(first_side.contains(&own_process))],
         };
-        match group.kind {
-            GroupKind::OwnProcess => Some(own_process),
-            _ if group.has_world_ranks || is_world(group) => self.world_process(group, rank.into()),
-            _ => self.world_process(group, *group.members.get(rank as usize)?),
-        }
-    }
-
-    fn world_process(&self, group: &Group, world_rank: u64) -> Option<u32> {
-        *self.worlds.get(&group.paradigm)?.get(usize::try_from(world_rank).ok()?)?
+        ranks.process(own_process, rank)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use raceway_core::build::{Excerpt, LaneSieve};
 use raceway_core::{Counter, CounterKind, LaneId, Nanos};
 use rustc_hash::FxHashMap;
 
@@ -15,26 +16,28 @@ pub const DOUBLE: u8 = 10;
 
 /// One location's values, unscaled, by metric and position in it.
 #[derive(Default)]
-pub struct MetricValues(BTreeMap<u32, Vec<Vec<(Nanos, f64)>>>);
+pub struct MetricValues {
+    points: BTreeMap<u32, Vec<Excerpt<(Nanos, f64)>>>,
+    pub count: u64,
+}
 
 impl MetricValues {
-    pub fn add(&mut self, now: Nanos, local: &LocalDefinitions, mut c: Cursor) -> Option<()> {
+    pub fn add(&mut self, now: Nanos, local: &LocalDefinitions, sieve: &LaneSieve, mut c: Cursor) -> Option<()> {
         let (metric, count) = (local.global(IdKind::Metric, c.c32()?), usize::from(c.u8()?));
-        let members = self.0.entry(metric).or_default();
-        members.resize_with(members.len().max(count), Vec::new);
+        let members = self.points.entry(metric).or_default();
+        if members.len() < count {
+            members.resize_with(count, || sieve.points());
+        }
         for points in &mut members[..count] {
             let value = match (c.u8()?, c.c64()?) {
                 (SIGNED, bits) => bits.cast_signed() as f64,
                 (DOUBLE, bits) => f64::from_bits(bits),
                 (_, unsigned) => unsigned as f64,
             };
-            points.push((now, value));
+            points.push(now, (now, value));
+            self.count += 1;
         }
         Some(())
-    }
-
-    pub fn count(&self) -> u64 {
-        self.0.values().flatten().map(|points| points.len() as u64).sum()
     }
 
     pub fn into_counters(
@@ -44,7 +47,7 @@ impl MetricValues {
         lanes: &FxHashMap<u64, LaneId>,
     ) -> Vec<Counter> {
         let mut counters = Vec::new();
-        for (metric, values) in self.0 {
+        for (metric, values) in self.points {
             // A class describes the location that recorded it, and an instance describes its scope.
             let (class, scope_kind, scope) = match definitions.metrics.get(&metric) {
                 Some(&Metric::Instance { class, scope_kind, scope }) => (class, scope_kind, scope),
@@ -52,7 +55,7 @@ impl MetricValues {
             };
             let lane = lanes.get(&scope).copied().filter(|_| scope_kind == 0);
             let scope_name = scope_name(definitions, scope_kind, scope).filter(|_| lane.is_none());
-            for (position, mut points) in values.into_iter().enumerate() {
+            for (position, mut points) in values.into_iter().map(Excerpt::finish).enumerate() {
                 let member = definitions.member(class, position);
                 let name = member.and_then(|member| definitions.text(member.name));
                 let mut name = name.map_or_else(|| format!("metric {metric}.{position}"), String::from);
@@ -64,8 +67,9 @@ impl MetricValues {
                     _ => CounterKind::Level,
                 };
                 let scale = member.map_or(1.0, |member| member.scale);
-                points.iter_mut().for_each(|(_, value)| *value *= scale);
-                points.shrink_to_fit();
+                if scale != 1.0 {
+                    points.iter_mut().for_each(|(_, value)| *value *= scale);
+                }
                 counters.push(Counter { name, unit, kind, lane, points });
             }
         }

@@ -18,12 +18,12 @@ pub struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn u8(&mut self) -> Option<u8> {
         self.rest.split_off_first().copied()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn u64(&mut self) -> Option<u64> {
         let (&bytes, rest) = self.rest.split_first_chunk()?;
         self.rest = rest;
@@ -31,28 +31,26 @@ impl<'a> Cursor<'a> {
     }
 
     /// A size byte, then that many bytes of the value. Size 255 stands for all ones.
-    #[inline]
+    #[inline(always)]
     fn compressed(&mut self, widest: usize) -> Option<u64> {
         let size = usize::from(self.u8()?);
         if size > widest {
             return (size == 255).then_some(u64::MAX);
         }
-        let word = self.rest.first_chunk().copied();
+        let word = self.rest.first_chunk().copied().filter(|_| self.order == ByteOrder::Little);
         let bytes = self.rest.split_off(..size)?;
-        let append = |value: u64, &byte: &u8| value << 8 | u64::from(byte);
-        Some(match (self.order, word) {
-            (ByteOrder::Little, Some(word)) => u64::from_le_bytes(word) & u64::MAX.unbounded_shr(64 - 8 * size as u32),
-            (ByteOrder::Little, None) => bytes.iter().rev().fold(0, append),
-            (ByteOrder::Big, _) => bytes.iter().fold(0, append),
+        Some(match word {
+            Some(word) => u64::from_le_bytes(word) & u64::MAX.unbounded_shr(64 - 8 * size as u32),
+            None => number(bytes, self.order),
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn c32(&mut self) -> Option<u32> {
         self.compressed(4).map(|value| value as u32)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn c64(&mut self) -> Option<u64> {
         self.compressed(8)
     }
@@ -73,7 +71,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// A record's length, and a cursor over that many bytes. Newer versions append fields, which this steps over.
-    #[inline]
+    #[inline(always)]
     pub fn payload(&mut self) -> Option<Self> {
         let length = match self.u8()? {
             255 => usize::try_from(self.u64()?).ok()?,
@@ -81,6 +79,12 @@ impl<'a> Cursor<'a> {
         };
         Some(Self { rest: self.rest.split_off(..length)?, order: self.order })
     }
+}
+
+#[inline(never)]
+fn number(bytes: &[u8], order: ByteOrder) -> u64 {
+    let append = |value: u64, &byte: &u8| value << 8 | u64::from(byte);
+    if order == ByteOrder::Little { bytes.iter().rev().fold(0, append) } else { bytes.iter().fold(0, append) }
 }
 
 #[cfg(test)]

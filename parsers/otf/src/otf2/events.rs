@@ -1,8 +1,11 @@
 //! Decodes one location's events.
 
-use raceway_core::build::{MessageEnds, Repairs, TrackBuilder};
+use std::borrow::Cow;
+
+use raceway_core::build::{Callee, Collectives, Crossing, LaneSieve, MessageEnds, Repairs, Sieve, TrackBuilder};
 use raceway_core::store::Track;
-use raceway_core::{Collective, LaneId, Nanos, RoutineId, TIME_LIMIT, TimeRange};
+use raceway_core::{Nanos, TIME_LIMIT, TimeRange};
+use rustc_hash::FxHashSet;
 
 use super::chunks::Stop;
 use super::communicators::Communicators;
@@ -11,15 +14,13 @@ use super::cursor::{ByteOrder, Cursor, UNDEFINED};
 use super::definitions::Definitions;
 use super::frame::{ENTER, Frame, LEAVE, TIMESTAMP};
 use super::local::{IdKind, LocalDefinitions};
+use super::location::Task;
 use super::regions::Regions;
 use super::samples::{Contexts, Sample, Sampler};
 use super::traffic::Traffic;
 use crate::clock::{GlobalClock, LocalClock};
 
 const KNOWN_RECORDS: std::ops::RangeInclusive<u8> = 10..=92;
-
-/// Regions with lower local ids are looked up in an array.
-const CACHED_REGIONS: u32 = 1 << 18;
 
 /// What all locations of an archive share.
 pub struct Archive<'a> {
@@ -28,6 +29,11 @@ pub struct Archive<'a> {
     pub regions: &'a Regions,
     pub contexts: &'a Contexts,
     pub communicators: &'a Communicators,
+    pub sieve: Sieve,
+    /// Those that have a chosen lane, unless all lanes are.
+    pub chosen_processes: Option<FxHashSet<u32>>,
+    /// Of all the events to read.
+    pub bytes: u64,
 }
 
 /// What one location's events came to.
@@ -37,7 +43,9 @@ pub struct Decoded {
     pub samples: Track,
     pub repairs: Repairs,
     pub ends: MessageEnds,
-    pub collectives: Vec<Collective>,
+    pub collectives: Collectives,
+    /// The processes that it exchanged messages with, if only some lanes are chosen.
+    pub peers: FxHashSet<u32>,
     pub metrics: MetricValues,
     pub flushes: Vec<TimeRange>,
     pub unrecorded: Vec<TimeRange>,
@@ -61,8 +69,9 @@ pub struct Decoder<'a> {
     local: &'a LocalDefinitions,
     clock: LocalClock,
     track: &'a mut TrackBuilder,
-    /// By local id: the routine and the global id. The gap marks one that is not looked up yet.
-    regions: Vec<(RoutineId, u32)>,
+    sieve: LaneSieve,
+    /// See [`Regions::table`].
+    callees: Cow<'a, [Callee]>,
     /// A source of metrics has no lane, and so no traffic.
     traffic: Option<Traffic<'a>>,
     sampler: Sampler<'a>,
@@ -78,18 +87,21 @@ impl<'a> Decoder<'a> {
     pub fn new(
         archive: &'a Archive<'a>,
         local: &'a LocalDefinitions,
-        lane: Option<LaneId>,
-        process: u32,
+        task: &Task,
         track: &'a mut TrackBuilder,
     ) -> Self {
+        let sieve = archive.sieve.lane(task.lane);
+        track.sift(&sieve);
+        track.share_work(task.bytes, archive.bytes);
         Self {
             archive,
             local,
             clock: LocalClock::new(archive.clock, &local.clock_offsets),
             track,
-            regions: Vec::new(),
-            traffic: lane.map(|lane| Traffic::new(archive.communicators, local, lane, process)),
-            sampler: Sampler::new(archive.contexts),
+            callees: archive.regions.table(local),
+            traffic: task.lane.map(|lane| Traffic::new(archive, local, lane, task.process)),
+            sampler: Sampler::new(archive.contexts, sieve.clone()),
+            sieve,
             now: -TIME_LIMIT,
             interrupted: false,
             off_since: None,
@@ -129,30 +141,34 @@ impl<'a> Decoder<'a> {
     /// Takes the events that are a timestamp and an enter or leave, which most are, with one bounds check for each.
     #[inline(never)]
     fn plain_calls<'c>(&mut self, mut rest: &'c [u8]) -> &'c [u8] {
-        let (mut now, mut records, mut out_of_order) = (self.now, 0, 0);
-        while let Some(&[TIMESTAMP, ref ticks @ .., record @ (ENTER | LEAVE), size @ 0..=4, a, b, c, d]) =
-            rest.first_chunk::<15>()
-        {
-            let time = self.clock.advance(u64::from_le_bytes(*ticks));
-            let (routine, region) = self.region(u32::from_le_bytes([a, b, c, d]) & ((1u64 << (8 * size)) - 1) as u32);
-            self.track.enter_or_leave(time, routine, region, record == ENTER);
-            (now, records, out_of_order) = (time, records + 1, out_of_order + u64::from(time < now));
+        const MASKS: [u32; 5] = [0, 0xff, 0xffff, 0xff_ffff, u32::MAX];
+        let (mut now, nanos, callees) = (self.now, self.clock.quick(), &*self.callees);
+        let records = self.track.push_all(|| {
+            let &[TIMESTAMP, ref ticks @ .., record @ (ENTER | LEAVE), size @ 0..=4, a, b, c, d] =
+                rest.first_chunk::<15>()?
+            else {
+                return None;
+            };
+            let id = u32::from_le_bytes([a, b, c, d]) & MASKS[usize::from(size)];
+            let callee = *callees.get(id as usize).filter(|&&callee| callee != Callee::default())?;
+            now = nanos(u64::from_le_bytes(*ticks)).filter(|&time| time >= now)?;
             rest = &rest[11 + usize::from(size)..];
-        }
+            Some(Crossing::new(now, callee, record == ENTER))
+        });
         self.now = now;
         self.decoded.counts.records += records;
-        self.decoded.counts.times_out_of_order += out_of_order;
         rest
     }
 
+    #[inline(always)]
     fn event(&mut self, c: &mut Cursor) -> Option<()> {
         let Frame { ticks, attributes, record, mut payload } = Frame::take(c)?;
         let time = ticks.map_or(self.now, |ticks| self.clock.advance(ticks));
         self.decoded.counts.times_out_of_order += u64::from(time < self.now);
         if record == ENTER && attributes.and_then(|list| self.first_attribute(list)) == Some(crate::vocabulary::RESUMES)
         {
-            let (routine, region) = self.region(payload.c32()?);
-            self.track.resume_with_key(time, routine, region);
+            let callee = self.callee(payload.c32()?);
+            self.track.push(Crossing::resuming(time, callee));
         } else {
             self.record(record, time, payload)?;
         }
@@ -165,30 +181,18 @@ impl<'a> Decoder<'a> {
         definitions.string(*definitions.names.get(&(IdKind::Attribute, self.local.global(IdKind::Attribute, id)))?)
     }
 
+    #[inline]
+    fn callee(&mut self, local_id: u32) -> Callee {
+        let listed = self.callees.get(local_id as usize).filter(|&&callee| callee != Callee::default());
+        listed.copied().unwrap_or_else(|| self.archive.regions.callee(self.local, local_id, &mut self.callees))
+    }
+
     #[inline(always)]
-    fn region(&mut self, local_id: u32) -> (RoutineId, u32) {
-        match self.regions.get(local_id as usize) {
-            Some(&(routine, region)) if routine != RoutineId::GAP => (routine, region),
-            _ => self.look_up_region(local_id),
-        }
-    }
-
-    #[inline(never)]
-    fn look_up_region(&mut self, local_id: u32) -> (RoutineId, u32) {
-        let region = self.local.global(IdKind::Region, local_id);
-        let found = (self.archive.regions.routine(region), region);
-        if local_id < CACHED_REGIONS {
-            self.regions.resize(self.regions.len().max(local_id as usize + 1), (RoutineId::GAP, 0));
-            self.regions[local_id as usize] = found;
-        }
-        found
-    }
-
     fn record(&mut self, record: u8, time: Nanos, mut c: Cursor) -> Option<()> {
         match record {
             ENTER | LEAVE => {
-                let (routine, region) = self.region(c.c32()?);
-                self.track.enter_or_leave(time, routine, region, record == ENTER);
+                let callee = self.callee(c.c32()?);
+                self.track.push(Crossing::new(time, callee, record == ENTER));
             }
             // MpiIrecvRequest
             17 => {
@@ -200,7 +204,7 @@ impl<'a> Decoder<'a> {
             // MeasurementOnOff
             11 if c.u8()? == 2 => _ = self.off_since.get_or_insert(time),
             11 => self.decoded.unrecorded.extend(self.off_since.take().map(|since| TimeRange::new(since, time))),
-            31 => self.decoded.metrics.add(time, self.local, c)?,
+            31 => self.decoded.metrics.add(time, self.local, &self.sieve, c)?,
             // RmaPut, RmaGet
             46 | 47 => {
                 let (_window, _remote, bytes) = (c.c32()?, c.c32()?, c.c64()?);
@@ -246,7 +250,7 @@ impl<'a> Decoder<'a> {
         decoded.calls = self.track.finish();
         decoded.samples = self.sampler.finish(self.now);
         if let Some(traffic) = self.traffic {
-            (decoded.ends, decoded.collectives) = (traffic.ends, traffic.collectives);
+            (decoded.ends, decoded.collectives, decoded.peers) = (traffic.ends, traffic.collectives, traffic.peers);
         }
         decoded
     }

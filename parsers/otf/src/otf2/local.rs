@@ -23,7 +23,7 @@ pub enum IdKind {
 }
 
 #[derive(Debug)]
-enum IdTable {
+pub enum IdTable {
     Dense(Vec<u32>),
     Sparse(FxHashMap<u32, u32>),
 }
@@ -54,8 +54,9 @@ impl LocalDefinitions {
     }
 
     /// An id that no table has is global already.
+    #[inline]
     pub fn global(&self, kind: IdKind, id: u32) -> u32 {
-        let found = match &self.tables[kind as usize] {
+        let found = match self.table(kind) {
             Some(IdTable::Dense(ids)) => ids.get(id as usize),
             Some(IdTable::Sparse(ids)) => ids.get(&id),
             None => None,
@@ -63,7 +64,7 @@ impl LocalDefinitions {
         found.copied().unwrap_or(id)
     }
 
-    pub fn renumbers_regions(&self) -> bool {
-        self.tables[IdKind::Region as usize].is_some()
+    pub fn table(&self, kind: IdKind) -> Option<&IdTable> {
+        self.tables[kind as usize].as_ref()
     }
 }

@@ -9,12 +9,16 @@ use raceway_core::{LaneId, LoadError, Progress};
 use super::anchor::Anchor;
 use super::chunks::ChunkReader;
 use super::events::{Archive, Decoded, Decoder};
-use super::local::LocalDefinitions;
+use super::local::{IdKind, LocalDefinitions};
 
 pub struct Task {
     pub location: u64,
     pub lane: Option<LaneId>,
+    pub process: u32,
     pub events_path: PathBuf,
+    pub bytes: u64,
+    /// The first and last events tell all that is needed of it: when it began and ended, and its main phase.
+    pub is_skimmed: bool,
     /// A location that recorded nothing may rightly have no file.
     pub expects_events: bool,
 }
@@ -57,10 +61,10 @@ impl<'a> LocationReader<'a> {
         let has_definitions = damage.is_some();
         warn(&path, damage.flatten(), "Names and times on its lane may be wrong.");
 
-        let process = self.archive.definitions.locations[&task.location].process;
-        let mut decoder = Decoder::new(self.archive, &local, task.lane, process, &mut self.track);
-        let path = &task.events_path;
-        let is_whole = match unless_absent(path, || self.events.read(path, |_, records| decoder.chunk(records)))? {
+        let mut decoder = Decoder::new(self.archive, &local, &task, &mut self.track);
+        let (path, skipped) = (&task.events_path, if task.is_skimmed { self.events.middle(task.bytes) } else { 0 });
+        let mut read = || self.events.read_skipping(path, skipped, |_, records| decoder.chunk(records));
+        let is_whole = match if task.bytes > 0 { Some(read()?) } else { unless_absent(path, read)? } {
             Some(damage) => {
                 warn(path, damage.describe(), "The events that are lost show as not recorded.");
                 damage.cut_off.is_none()
@@ -71,7 +75,13 @@ impl<'a> LocationReader<'a> {
             }
         };
         let decoded = decoder.finish(is_whole);
-        Ok(Outcome { task, decoded, has_definitions, renumbers_regions: local.renumbers_regions(), warnings })
+        Ok(Outcome {
+            task,
+            decoded,
+            has_definitions,
+            renumbers_regions: local.table(IdKind::Region).is_some(),
+            warnings,
+        })
     }
 }
 

@@ -27,7 +27,6 @@ struct Archive {
 pub struct Location {
     archive: Arc<Archive>,
     task: Task,
-    process: u32,
     local: LocalDefinitions,
     clock: LocalClock,
 }
@@ -45,10 +44,9 @@ pub fn streams(run: &Run, builder: &mut RunBuilder, progress: &Progress) -> Resu
     let read = tasks.into_par_iter().map_init(reader, |reader, task| {
         let (path, mut local) = (task.events_path.with_extension("def"), LocalDefinitions::default());
         let damage = unless_absent(&path, || reader.read_definitions(&path, |id, c| local.add(id, c)))?.flatten();
-        let process = archive.definitions.locations[&task.location].process;
         let clock = LocalClock::new(clock, &local.clock_offsets);
         let warning = damage.map(|damage| format!("{} {damage}.", path.display()));
-        Ok((Location { archive: archive.clone(), task, process, local, clock }, warning))
+        Ok((Location { archive: archive.clone(), task, local, clock }, warning))
     });
     let (locations, warnings): (Vec<_>, Vec<_>) = read.collect::<Result<_, LoadError>>()?;
     builder.warn_each(warnings.into_iter().flatten());
@@ -148,6 +146,6 @@ impl Location {
     }
 
     fn channel(&self, c: &mut Cursor, is_send: bool) -> Option<Option<Channel>> {
-        self.archive.communicators.channel(c, &self.local, self.process, is_send)
+        self.archive.communicators.channel(c, &self.local, self.task.process, is_send)
     }
 }

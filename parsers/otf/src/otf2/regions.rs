@@ -1,13 +1,16 @@
 //! From regions to routines. Regions of one name are one routine.
 
+use std::borrow::Cow;
 use std::sync::Mutex;
 
-use raceway_core::build::LayerBuilder;
+use raceway_core::build::{Callee, LayerBuilder, RunBuilder};
 use raceway_core::{Class, LayerInfo, Routine, RoutineId, Source};
+use raceway_parsing::classes::mark_main_phase;
 use rustc_hash::FxHashMap;
 
 use super::classes;
 use super::definitions::Definitions;
+use super::local::{IdKind, IdTable, LocalDefinitions};
 
 const CALLS: LayerInfo = LayerInfo {
     id: "calls",
@@ -17,18 +20,51 @@ const CALLS: LayerInfo = LayerInfo {
     counts_calls: true,
 };
 
+/// Regions with lower ids are looked up in an array.
+const LISTED_REGIONS: u32 = 1 << 22;
+
 /// Fills the layer of calls with routines, and tells the decoding threads their ids.
 pub struct Regions {
     defined: FxHashMap<u32, RoutineId>,
+    /// The same by id, as far as ids are dense. The default stands for a region that is not defined.
+    listed: Vec<Callee>,
     /// Locked only for a region that events use but nothing defines.
     layer: Mutex<LayerBuilder>,
 }
 
 impl Regions {
-    pub fn new(definitions: &Definitions) -> Self {
+    pub fn new(definitions: &Definitions, run: &mut RunBuilder) -> Self {
         let mut layer = LayerBuilder::new(CALLS);
-        let defined = definitions.regions.keys().map(|&id| (id, layer.intern(describe(definitions, id)))).collect();
-        Self { defined, layer: Mutex::new(layer) }
+        let defined: FxHashMap<_, _> =
+            definitions.regions.keys().map(|&id| (id, layer.intern(describe(definitions, id)))).collect();
+        mark_main_phase(&layer, run);
+        let callee = |id| defined.get(&id).map_or(Callee::default(), |&routine| Callee::new(routine, id));
+        let most = (defined.len() as u32).saturating_mul(8).min(LISTED_REGIONS);
+        let len = definitions.regions.range(..most).next_back().map_or(0, |(id, _)| id + 1);
+        Self { listed: (0..len).map(callee).collect(), defined, layer: Mutex::new(layer) }
+    }
+
+    /// By a location's own ids, as far as that is quickly told. Other regions have the default.
+    pub fn table<'a>(&'a self, local: &LocalDefinitions) -> Cow<'a, [Callee]> {
+        let listed = |&id: &u32| self.listed.get(id as usize).copied().unwrap_or_default();
+        match local.table(IdKind::Region) {
+            None if !self.listed.is_empty() => Cow::Borrowed(&self.listed),
+            Some(IdTable::Dense(ids)) => ids.iter().map(listed).collect(),
+            _ => Cow::Owned(Vec::new()),
+        }
+    }
+
+    /// Looks up any region, and adds it to a location's `table` if that has room for it.
+    pub fn callee(&self, local: &LocalDefinitions, local_id: u32, table: &mut Cow<[Callee]>) -> Callee {
+        let region = local.global(IdKind::Region, local_id);
+        let callee = Callee::new(self.routine(region), region);
+        if let Cow::Owned(table) = table
+            && (local_id as usize) < (1 << 12).max(8 * self.defined.len())
+        {
+            table.resize(table.len().max(local_id as usize + 1), Callee::default());
+            table[local_id as usize] = callee;
+        }
+        callee
     }
 
     pub fn routine(&self, region: u32) -> RoutineId {

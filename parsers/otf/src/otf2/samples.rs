@@ -1,6 +1,6 @@
 //! Stack samples. A sample names a calling context, whose chain of parents is the stack.
 
-use raceway_core::build::{LayerBuilder, SampleTrackBuilder};
+use raceway_core::build::{LaneSieve, LayerBuilder, SampleTrackBuilder};
 use raceway_core::store::Track;
 use raceway_core::{Class, LayerInfo, Nanos, RoutineId, TimeRange};
 use rustc_hash::FxHashMap;
@@ -45,14 +45,15 @@ pub struct Sample {
 /// One lane's samples.
 pub struct Sampler<'a> {
     contexts: &'a Contexts,
+    sieve: LaneSieve,
     track: Option<Box<SampleTrackBuilder>>,
     latest: Option<Sample>,
     stack: Vec<RoutineId>,
 }
 
 impl<'a> Sampler<'a> {
-    pub fn new(contexts: &'a Contexts) -> Self {
-        Self { contexts, track: None, latest: None, stack: Vec::new() }
+    pub fn new(contexts: &'a Contexts, sieve: LaneSieve) -> Self {
+        Self { contexts, sieve, track: None, latest: None, stack: Vec::new() }
     }
 
     pub fn add(&mut self, sample: Sample) {
@@ -69,7 +70,12 @@ impl<'a> Sampler<'a> {
         self.stack.reverse();
         let end = sample.period_ns.map_or(now, |period| now.min(sample.time.saturating_add(period.round() as Nanos)));
         let new_frames = sample.unwind_distance.saturating_sub(1) as usize;
-        self.track.get_or_insert_default().add(TimeRange::new(sample.time, end), &self.stack, new_frames);
+        let track = self.track.get_or_insert_with(|| {
+            let mut track = Box::<SampleTrackBuilder>::default();
+            track.sift(&self.sieve);
+            track
+        });
+        track.add(TimeRange::new(sample.time, end), &self.stack, new_frames);
     }
 
     pub fn finish(mut self, end: Nanos) -> Track {

@@ -1,11 +1,11 @@
 //! One lane's messages and collective operations, with the requests that are still open.
 
-use raceway_core::build::{Channel, MessageEnds};
+use raceway_core::build::{Channel, Collectives, MessageEnds, Pairing};
 use raceway_core::{Collective, LaneId, Nanos};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::communicators::Communicators;
 use super::cursor::Cursor;
+use super::events::Archive;
 use super::local::{IdKind, LocalDefinitions};
 use crate::vocabulary::OPERATIONS;
 
@@ -21,9 +21,10 @@ struct Probed {
 }
 
 pub struct Traffic<'a> {
-    communicators: &'a Communicators,
+    archive: &'a Archive<'a>,
     local: &'a LocalDefinitions,
     lane: LaneId,
+    is_chosen: bool,
     /// Any thread of a process may send or receive, so messages are matched between processes.
     process: u32,
     /// When each open receive or non-blocking collective was requested.
@@ -32,13 +33,16 @@ pub struct Traffic<'a> {
     probed_requests: FxHashMap<u64, Probed>,
     collective_start: Option<Nanos>,
     pub ends: MessageEnds,
-    pub collectives: Vec<Collective>,
+    pub collectives: Collectives,
+    pub peers: FxHashSet<u32>,
 }
 
 impl<'a> Traffic<'a> {
-    pub fn new(communicators: &'a Communicators, local: &'a LocalDefinitions, lane: LaneId, process: u32) -> Self {
+    pub fn new(archive: &'a Archive<'a>, local: &'a LocalDefinitions, lane: LaneId, process: u32) -> Self {
+        let sieve = archive.sieve.lane(lane);
         Self {
-            communicators,
+            archive,
+            is_chosen: sieve.is_chosen(),
             local,
             lane,
             process,
@@ -46,8 +50,9 @@ impl<'a> Traffic<'a> {
             probed_messages: FxHashMap::default(),
             probed_requests: FxHashMap::default(),
             collective_start: None,
-            ends: MessageEnds::default(),
-            collectives: Vec::new(),
+            ends: MessageEnds::sifted(&sieve, Pairing::InOrder),
+            collectives: Collectives::sifted(&sieve),
+            peers: FxHashSet::default(),
         }
     }
 
@@ -60,12 +65,12 @@ impl<'a> Traffic<'a> {
         match record {
             // MpiSend, MpiIsend
             14 | 15 => {
-                let channel = self.communicators.channel(&mut c, self.local, self.process, true)?;
+                let channel = self.channel(&mut c, true)?;
                 self.ends.send(channel, self.lane, now, c.c64()?);
             }
             // MpiRecv, MpiIrecv
             18 | 19 => {
-                let (channel, _bytes) = (self.incoming_channel(&mut c)?, c.c64()?);
+                let (channel, _bytes) = (self.channel(&mut c, false)?, c.c64()?);
                 let posted = if record == 19 { self.requests.remove(&c.c64()?) } else { None };
                 self.ends.receive(channel, self.lane, posted.unwrap_or(now), now);
             }
@@ -84,7 +89,7 @@ impl<'a> Traffic<'a> {
             }
             // MpiProbe
             89 => {
-                let probed = Probed { channel: self.incoming_channel(&mut c)?, posted: now };
+                let probed = Probed { channel: self.channel(&mut c, false)?, posted: now };
                 self.probed_messages.insert(c.c64()?, probed);
             }
             // MpiImrecvRequest
@@ -104,8 +109,17 @@ impl<'a> Traffic<'a> {
         Some(())
     }
 
-    fn incoming_channel(&self, c: &mut Cursor) -> Option<Option<Channel>> {
-        self.communicators.channel(c, self.local, self.process, false)
+    /// The inner `None` is a channel that cannot be told, or that no chosen lane can share.
+    #[inline]
+    fn channel(&mut self, c: &mut Cursor, is_send: bool) -> Option<Option<Channel>> {
+        let channel = self.archive.communicators.channel(c, self.local, self.process, is_send)?;
+        let (Some(Channel([sender, receiver, ..])), Some(chosen)) = (channel, &self.archive.chosen_processes) else {
+            return Some(channel);
+        };
+        if self.is_chosen {
+            self.peers.extend([sender, receiver]);
+        }
+        Some(channel.filter(|_| chosen.contains(&sender) || chosen.contains(&receiver)))
     }
 
     fn collective(&self, c: &mut Cursor, now: Nanos) -> Option<Collective> {
