@@ -310,7 +310,7 @@ fn spans_that_do_not_nest_are_repaired() {
     track.enter_or_leave(15, c, 0, false);
     track.enter_or_leave(20, a, 0, false);
     track.enter(30, c);
-    assert_eq!(track.close(35), Repairs { implicit_leaves: 1, stray_leaves: 1, unclosed_enters: 1 });
+    assert_eq!(track.close(35), Repairs { implicit_leaves: 1, stray_leaves: 1, unclosed_enters: 1, absurd_times: 0 });
     layer.set_track(LaneId(0), track.finish());
     let table = table_of(&run_of(1, [layer], |_| {}), Period::Whole);
     assert_eq!([a, b, c].map(|routine| totals_of(&table, routine)), [(1, 20, 10), (1, 10, 10), (1, 5, 5)]);

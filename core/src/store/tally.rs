@@ -63,7 +63,7 @@ impl Tally {
                 let own = &mut cells[select_unpredictable(code.enters(), next_top, top)];
                 own.calls += calls;
                 // By whether it enters, and whether it is outermost.
-                own.inclusive = own.inclusive.wrapping_add(time * [0, 0, SIGN, -SIGN][code.0 as usize & 3]);
+                own.inclusive = own.inclusive.wrapping_add(time * const { &[0, 0, SIGN, -SIGN] }[code.0 as usize & 3]);
                 (since, top) = (time, next_top);
                 edges.next();
             }

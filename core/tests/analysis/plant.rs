@@ -81,6 +81,7 @@ impl Plant {
         let sent = self.now[from] + US / 2;
         self.call(from, "MPI_Send", US);
         self.run.events.messages.sends += 1;
+        self.run.events.messages.unmatched_sends += 1;
         self.run.events.messages.sent_bytes += 8;
         Message { from: LaneId(from as u32), to: LaneId(to as u32), sent, received: sent + US / 2, bytes: 8 }
     }
@@ -91,6 +92,7 @@ impl Plant {
         let received = messages.iter().map(|message| message.received).fold(self.now[lane], Nanos::max) + US;
         self.call_until(lane, name, received);
         self.run.events.messages.matched.extend(messages.iter().map(|&message| Message { received, ..message }));
+        self.run.events.messages.unmatched_sends -= messages.len() as u64;
     }
 
     pub fn pass(&mut self, from: usize, to: usize) {

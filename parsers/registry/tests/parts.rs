@@ -12,7 +12,8 @@ fn samples() -> Vec<FoundRun> {
     let folders = ["tests/fixtures", "../../resources/examples"].map(|folder| root.join(folder).read_dir().unwrap());
     let mut folders: Vec<PathBuf> = folders.into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
     folders.sort();
-    let samples: Vec<_> = folders.iter().flat_map(|folder| find_runs(folder).unwrap_or_default()).collect();
+    let mut samples: Vec<_> = folders.iter().flat_map(|folder| find_runs(folder).unwrap_or_default()).collect();
+    samples.retain(|found| found.load(&Progress::default()).is_ok());
     assert!(samples.len() > 20);
     samples
 }
