@@ -47,16 +47,24 @@ pub struct Repeat {
 
 impl Repeat {
     /// Runs the contenders alternately, so that a change in the machine's load meets all of them.
-    pub fn in_turn(self, contenders: &mut [impl Contender]) -> Result<Vec<Usage>> {
-        let mut runs = vec![Vec::<Usage>::new(); contenders.len()];
+    pub fn each_in_turn(self, contenders: &mut [impl Contender]) -> Vec<Result<Usage>> {
+        let mut results = Vec::from_iter(contenders.iter().map(|_| Ok(Vec::<Usage>::new())));
         for _ in 0..self.runs {
-            for (contender, runs) in contenders.iter_mut().zip(&mut runs) {
-                if runs.iter().map(|run| run.seconds).sum::<f64>() < self.patience_seconds {
-                    runs.push(contender.run()?);
+            for (contender, result) in contenders.iter_mut().zip(&mut results) {
+                if let Ok(runs) = result
+                    && runs.iter().map(|run| run.seconds).sum::<f64>() < self.patience_seconds
+                    && let Err(error) = contender.run().map(|run| runs.push(run))
+                {
+                    *result = Err(error);
                 }
             }
         }
-        Ok(runs.iter().map(|runs| typical(runs)).collect())
+        results.into_iter().map(|runs| Ok(typical(&runs?))).collect()
+    }
+
+    /// The same, where all have to succeed.
+    pub fn in_turn(self, contenders: &mut [impl Contender]) -> Result<Vec<Usage>> {
+        self.each_in_turn(contenders).into_iter().collect()
     }
 
     pub fn alone(self, mut contender: impl Contender) -> Result<Usage> {
@@ -64,17 +72,26 @@ impl Repeat {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("stopped after {0} s")]
+pub struct Stopped(u64);
+
 /// A command that runs in an empty folder each time, so that it can write relative paths.
 pub struct Job {
     command: Command,
     scratch: PathBuf,
+    limit_seconds: Option<u64>,
     wants_output: bool,
     output: Option<File>,
 }
 
 impl Job {
     pub fn new(command: Command, scratch: PathBuf) -> Self {
-        Self { command, scratch, wants_output: false, output: None }
+        Self { command, scratch, limit_seconds: None, wants_output: false, output: None }
+    }
+
+    pub fn stopping_after(self, seconds: u64) -> Self {
+        Self { limit_seconds: Some(seconds), ..self }
     }
 
     /// Keeps the standard output of the first run. All other output is discarded.
@@ -95,8 +112,11 @@ impl Contender for Job {
         let folder = tempfile::tempdir_in(&self.scratch)?;
         // A child's peak starts at its parent's, so the parent has to be a small program.
         let mut timed = installed("time", "time")?;
-        timed.args(["--format=%U %S %M", "--output=usage"]).arg(self.command.get_program());
-        timed.args(self.command.get_args()).current_dir(&folder).stdout(Stdio::null());
+        timed.args(["--format=%U %S %M", "--output=usage"]).current_dir(&folder).stdout(Stdio::null());
+        if let Some(seconds) = self.limit_seconds {
+            timed.args(["timeout", "--foreground", &seconds.to_string()]);
+        }
+        timed.arg(self.command.get_program()).args(self.command.get_args());
         timed.envs(self.command.get_envs().filter_map(|(name, value)| Some((name, value?))));
         if self.wants_output && self.output.is_none() {
             timed.stdout(self.output.insert(tempfile::tempfile_in(&self.scratch)?).try_clone()?);
@@ -104,6 +124,9 @@ impl Contender for Job {
         let start = Instant::now();
         let ended = timed.output()?;
         let seconds = start.elapsed().as_secs_f64();
+        if let Some(limit) = self.limit_seconds.filter(|&limit| seconds >= limit as f64) {
+            bail!(Stopped(limit));
+        }
         succeeded(&self.command, &ended)?;
 
         let usage = std::fs::read_to_string(folder.path().join("usage"))?;

@@ -31,17 +31,27 @@ pub struct Race {
 pub fn race(bench: &Bench, trace: &Trace) -> Result<Race> {
     let plain = trace.input.plain.map(|plain| bench.trace(plain, 1.0)).transpose()?;
     let mut jobs = vec![bench.opening(trace).keeping_output()];
+    // libotf2's time grows with the square of the number of lanes.
+    let limit_seconds = 30 + (trace.bytes / 50e6) as u64;
     let mut enter = |peer: Peer| {
-        jobs.push(bench.job(peer.command(bench, plain.as_ref().unwrap_or(trace))?).keeping_output());
-        Ok((peer, jobs.len() - 1))
+        let command = peer.command(bench, plain.as_ref().unwrap_or(trace))?;
+        jobs.push(bench.job(command).keeping_output().stopping_after(limit_seconds));
+        Ok(peer)
     };
     let entered: Vec<Result<_>> = trace.input.peers.iter().map(|&(peer, _)| enter(peer)).collect();
-    let usages = bench.repeat(3.0).in_turn(&mut jobs)?;
-    let summary = Summary::of(trace, &jobs[0].output()?)?;
-    let mut check =
-        |(peer, job): (Peer, usize)| Ok((usages[job], peer.check(bench, trace, &summary, &jobs[job].output()?)?));
+    let mut results = bench.repeat(3.0).each_in_turn(&mut jobs).into_iter().zip(&jobs);
+    let mut next_result = || {
+        let (usage, job) = results.next().context("a job has no result")?;
+        anyhow::Ok((usage?, job.output()?))
+    };
+    let (raceway, json) = next_result()?;
+    let summary = Summary::of(trace, &json)?;
+    let mut check = |peer: Peer| {
+        let (usage, output) = next_result()?;
+        Ok((usage, peer.check(bench, trace, &summary, &output)?))
+    };
     let peers = entered.into_iter().map(|entered| entered.and_then(&mut check)).collect();
-    Ok(Race { raceway: usages[0], summary, peers })
+    Ok(Race { raceway, summary, peers })
 }
 
 impl Peer {

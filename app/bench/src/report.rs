@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::Options;
-use crate::measure::Usage;
+use crate::measure::{Stopped, Usage};
 use crate::programs::Missing;
 
 #[derive(Default)]
@@ -46,6 +46,9 @@ impl Report {
         if let Some(missing @ Missing(packages)) = error.downcast_ref() {
             self.missing.borrow_mut().insert(packages);
             return missing.to_string();
+        }
+        if error.is::<Stopped>() {
+            return error.to_string();
         }
         eprintln!("Failed: {error:#}");
         self.failures.update(|failures| failures + 1);

@@ -5,6 +5,7 @@ mod charm_entries;
 mod charm_logs;
 mod charm_summary;
 mod eden;
+mod ghc;
 mod paje;
 mod qrm;
 mod tau_merged;
@@ -118,12 +119,7 @@ impl Format {
             Self::Otf2(Shape::Counters) => solver(&programs::WRITE_OTF2, "n", 189),
             Self::Otf => solver(&programs::WRITE_OTF, "-", 146),
             Self::OtfZlib => solver(&programs::WRITE_OTF, "z", 146),
-            Self::Ghc => {
-                // Parallel collection (off with -qg) spins when there are more capabilities than free cores.
-                let arguments = format!("{} {seed} +RTS -N{} -qg -l", size.bytes / 2090 + 1, size.lanes);
-                let mut pipeline = programs.compiled(&programs::PIPELINE)?;
-                output_of(pipeline.args(arguments.split(' ')).current_dir(folder)).map(drop)
-            }
+            Self::Ghc => ghc::write(file, size, seed, programs),
             Self::Eden => eden::write(file, size, rng),
             Self::CharmLogs => charm_logs::write(file, size, rng),
             Self::CharmSummary => charm_summary::write(file, size, rng),

@@ -5,22 +5,26 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use crate::bench::{Bench, Trace};
+use crate::generate::Format;
 use crate::inputs::{GHC, OTF2, OTF2_4096, TAU};
 use crate::measure::{Contender, output_of};
 use crate::programs::installed;
 use crate::report::time;
-use crate::summary::{Summary, same};
+use crate::summary::{Routine, Summary, same};
 
 const EXPORT: &str = "export PATH --format parquet";
 
 /// Each query gives a name and three numbers.
 const FROM_MESSAGES: &str = "SELECT 'messages', count(*), sum(bytes), 0 FROM messages";
-const FROM_TOTALS: &str = "SELECT name, sum(calls), sum(exclusive_ns), sum(inclusive_ns) FROM totals";
-const FROM_SPANS: &str = "SELECT name, count(*) FILTER (WHERE is_call), sum(exclusive_ns), \
-    sum(duration_ns) FILTER (WHERE is_outermost) FROM spans";
+const FROM_SHARDS: &str = "SELECT 'messages', sum(run_sends), sum(run_sent_bytes), 0 FROM shards";
 /// Idle and unrecorded time are not among the routines of `summary`.
-const BY_ROUTINE: &str = "JOIN routines USING (routine) \
+const FROM_TOTALS: &str = "SELECT name, sum(calls), sum(exclusive_ns), sum(inclusive_ns) \
+    FROM totals JOIN routines USING (routine) \
     WHERE is_primary AND NOT (is_filler AND class IN ('idle', 'unknown')) GROUP BY routine, name";
+/// A row without calls can stand for the time between spans.
+const FROM_SPANS: &str = "SELECT name, count(*) FILTER (WHERE is_call), sum(exclusive_ns), \
+    sum(duration_ns) FILTER (WHERE is_outermost) FROM spans JOIN routines USING (routine) \
+    WHERE is_primary AND has_calls GROUP BY routine, name";
 
 pub fn run(bench: &Bench) -> Result<()> {
     bench.report.table(
@@ -68,15 +72,23 @@ fn export_under_mpirun(bench: &Bench, trace: &Trace, shards: u64, tables: &Path)
 
 /// Returns the queries, and the lines that they should give together.
 fn questions(trace: &Trace, summary: &Summary) -> (String, Vec<String>) {
-    let mut queries = vec![FROM_MESSAGES.into(), format!("{FROM_TOTALS} {BY_ROUTINE}")];
-    queries.extend(trace.input.format.has_spans().then(|| format!("{FROM_SPANS} {BY_ROUTINE}")));
-    let table = summary.routines.iter().map(|routine| {
+    let line = |routine: &Routine| {
         let [calls, exclusive, inclusive] =
             [routine.calls, routine.exclusive_ns, routine.inclusive_ns].map(Option::unwrap_or_default);
         format!("{}\t{calls}\t{exclusive}\t{inclusive}", routine.name)
-    });
-    let mut lines = vec![format!("messages\t{}\t{}\t0", summary.messages.count, summary.messages.bytes)];
-    lines.extend(table.cycle().take(summary.routines.len() * (queries.len() - 1)));
+    };
+    let messages = format!("messages\t{}\t{}\t0", summary.messages.count, summary.messages.bytes);
+    let mut queries = vec![FROM_SHARDS, FROM_TOTALS];
+    let mut lines = Vec::from_iter(summary.routines.iter().map(line).chain([messages.clone()]));
+    if trace.input.format.has_spans() {
+        queries.push(FROM_SPANS);
+        lines.extend(summary.routines.iter().filter(|routine| routine.calls.is_some()).map(line));
+    }
+    // A Charm++ broadcast is one send, but a row of `messages` for each receiver.
+    if trace.input.format != Format::CharmLogs {
+        queries.push(FROM_MESSAGES);
+        lines.push(messages);
+    }
     lines.sort();
     (queries.join("; "), lines)
 }
@@ -92,7 +104,8 @@ fn check(expected: &[String], answer: &str) -> Result<()> {
 
 /// `view` says how an engine makes a view of `TABLE`.
 fn script(view: &str, queries: &str) -> String {
-    String::from_iter(["routines", "totals", "spans", "messages"].map(|table| view.replace("TABLE", table))) + queries
+    String::from_iter(["routines", "totals", "spans", "messages", "shards"].map(|table| view.replace("TABLE", table)))
+        + queries
 }
 
 fn duckdb(folder: &Path, queries: &str) -> Result<String> {
