@@ -6,8 +6,8 @@ use std::str::FromStr;
 
 use raceway_core::build;
 use raceway_core::query::{LaneSet, Period};
-use raceway_core::{LayerId, Nanos, Run, TimeRange};
-use raceway_view::{info, units};
+use raceway_core::{LayerId, Nanos, Run};
+use raceway_view::{part, units};
 
 /// Options that are well-formed but do not fit the run.
 #[derive(Debug)]
@@ -31,22 +31,22 @@ pub struct Clock {
 #[derive(clap::Args)]
 pub struct Part {
     /// Start at this time, such as 1.5s, 20ms or 300us
-    #[arg(long, value_name = "TIME", value_parser = time)]
+    #[arg(long, value_name = "TIME", value_parser = part::parse_time)]
     from: Option<Nanos>,
     /// End at this time
-    #[arg(long, value_name = "TIME", value_parser = time)]
+    #[arg(long, value_name = "TIME", value_parser = part::parse_time)]
     to: Option<Nanos>,
     /// Leave out start-up and shutdown, as the window does at first
     #[arg(long, conflicts_with_all = ["from", "to"])]
     main_phase: bool,
     /// Only these lanes, counted from 0, such as 0-15,32
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = lane_range)]
-    lanes: Vec<RangeInclusive<u32>>,
+    #[arg(long, value_name = "LIST", value_parser = part::parse_lanes)]
+    lanes: Vec<LaneSet>,
 }
 
 impl Part {
     pub fn to_load(&self) -> build::Part {
-        let lanes = self.lanes.iter().map(|lanes| *lanes.start()..lanes.end().saturating_add(1));
+        let lanes = self.lanes.iter().flat_map(LaneSet::ranges).cloned();
         let lanes = Some(lanes.collect()).filter(|_| !self.lanes.is_empty());
         build::Part { lanes, share: None, from: self.from, to: self.to }
     }
@@ -57,31 +57,18 @@ impl Part {
 
     /// With times that count from `zero` on the run's clock.
     fn period_from(&self, run: &Run, zero: Nanos) -> Result<Period, UsageError> {
-        if self.from.is_none() && self.to.is_none() {
-            return Ok(if self.main_phase { Period::MainPhase } else { Period::Whole });
-        }
-        if !run.has_timeline() {
-            return Err(UsageError("--from and --to need a trace, and this run has only totals".into()));
-        }
-        let on_clock = |time: Option<Nanos>, default| time.map_or(default, |time| time + zero);
-        let range = TimeRange::new(on_clock(self.from, run.extent.start), on_clock(self.to, run.extent.end));
-        if range.clipped(run.extent).is_empty() {
-            return Err(UsageError(format!(
-                "--from and --to leave nothing of the run's {}",
-                info::period(run, run.extent)
-            )));
-        }
-        Ok(Period::Range(range))
+        let times = build::Part { lanes: None, ..self.to_load() };
+        part::misfit(run, &times, zero).map(UsageError).map_or(Ok(()), Err)?;
+        Ok(match times.has_times() {
+            true => Period::Range(times.range(zero).clipped(run.extent)),
+            false if self.main_phase => Period::MainPhase,
+            false => Period::Whole,
+        })
     }
 
     pub fn lanes(&self, run: &Run) -> Result<LaneSet, UsageError> {
-        match self.lanes.iter().map(|lanes| *lanes.end() as usize).max() {
-            Some(last) if last >= run.lanes.len() => {
-                let lanes = units::counted(run.lanes.len(), "lane");
-                Err(UsageError(format!("there is no lane {last}: the run has {lanes}, counted from 0")))
-            }
-            _ => Ok(build::Part { share: run.part.share, ..self.to_load() }.lanes(run.lanes.len())),
-        }
+        let lanes = build::Part { lanes: self.to_load().lanes, share: run.part.share, from: None, to: None };
+        part::misfit(run, &lanes, 0).map(UsageError).map_or(Ok(lanes.lanes(run.lanes.len())), Err)
     }
 }
 
@@ -137,17 +124,7 @@ where
     }
 }
 
-pub fn time(text: &str) -> Result<Nanos, &'static str> {
-    units::parse_time(text).ok_or("expected a number and a unit (ns, us, ms, s, min or h), such as 1.5s")
-}
-
 fn time_unit(text: &str) -> Result<Nanos, &'static str> {
     let unit = Some(text).filter(|text| text.starts_with(char::is_alphabetic));
     unit.and_then(|unit| units::parse_time(&format!("1{unit}"))).ok_or("expected s, ms, us or ns")
-}
-
-pub fn lane_range(text: &str) -> Result<RangeInclusive<u32>, &'static str> {
-    let (first, last) = text.split_once('-').unwrap_or((text, text));
-    let range = first.trim().parse().ok().zip(last.trim().parse().ok()).map(|(first, last)| first..=last);
-    range.filter(|range| !range.is_empty()).ok_or("expected a lane number, or a rising range such as 0-15")
 }

@@ -21,7 +21,7 @@ impl Rows {
     pub fn new(subject: &Subject, room: f32, limit: f32) -> Self {
         let (run, folding) = (subject.run(), &subject.panel.folding);
         let listed = folding.listed.as_ref().map_or_else(|| LaneSet::all(run), |lanes| lanes.iter().copied().collect());
-        let unfolded: LaneSet = listed.iter().filter(|&lane| !folding.hidden.contains(lane)).collect();
+        let unfolded = listed.without(&folding.hidden);
         let lanes: LaneSet = unfolded.iter().filter(|&lane| subject.panel.lanes.contains(lane)).collect();
         let room = if subject.layer().has_timeline() { room } else { room.min(lanes.len() as f32 * TALLEST_BAR_ROW) };
         // A layout knows nothing of the panel's lanes, so it gets as much more room as there are lanes to take out.
@@ -32,7 +32,7 @@ impl Rows {
         let plain = Folding { shows_stacks: Some(false), ..Default::default() };
         Some(folded(folding, unfolded.len()))
             .filter(|rows| rows.height() <= limit)
-            .unwrap_or_else(|| folded(&plain, run.lanes.len()))
+            .unwrap_or_else(|| folded(&plain, LaneSet::all(run).len()))
     }
 
     fn of_lanes(layout: Layout, lanes: &LaneSet) -> Self {

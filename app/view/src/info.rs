@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use raceway_core::{FactValue, Run, TimeRange};
 
-use crate::{names, units};
+use crate::{names, part, units};
 
 pub type Pairs = Vec<(String, String)>;
 
@@ -28,6 +28,7 @@ pub fn overview(run: &Run) -> Pairs {
         ("File", Some(run.path.display().to_string())),
         ("Format", Some(run.format_name.into())),
         ("Lanes", Some(kinds.reduce(|all, kind| format!("{all}, {kind}")).unwrap_or("none".into()))),
+        ("Loaded part", part::loaded(run)),
         ("Duration", (!run.extent.is_empty()).then(|| units::duration(run.extent.duration()))),
         (
             "Time unit",

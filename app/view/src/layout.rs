@@ -127,19 +127,25 @@ pub struct Layout {
 
 impl Layout {
     pub fn new(run: &Run, layer: &Layer, folding: &Folding, height: f64) -> Self {
+        let shown = LaneSet::all(run).without(&folding.hidden);
+        let has_stacks = shown.iter().any(|lane| layer.track(lane).is_some_and(|track| track.max_depth() > 1));
+        // A band of the heat map is a range of lanes.
+        let can_squeeze =
+            folding.listed.is_none() && shown.ranges().len() as f64 * THINNEST_BAND <= height.max(THINNEST_BAND);
+        let heat_map = || Self { rows: bands(&shown, height), shows_stacks: false, has_stacks, is_crowded: true };
+        let are_too_many = folding.collapsed.is_empty() && shown.len() as f64 * LANE_HEIGHTS.0 > height;
+        if can_squeeze && folding.fits_all_lanes && are_too_many {
+            return heat_map();
+        }
         let mut rows = match &folding.listed {
             Some(lanes) => lanes.iter().map(|&lane| lane_row(layer, lane, 0)).collect(),
             None => tree(run, layer, &folding.collapsed),
         };
-        rows.retain(|row| {
-            folding.hidden.is_empty() || row.lanes.clone().any(|lane| !folding.hidden.contains(LaneId(lane)))
-        });
-        let has_stacks = rows.iter().any(|row| matches!(row.kind, RowKind::Lane { depth: 2.., .. }));
+        rows.retain(|row| shown.contains_any(&row.lanes));
         let least_height = |rows: &[Row]| rows.iter().map(|row| row_height(row.kind, 1.0)).sum::<f64>();
-        // A band of the heat map is a range of lanes.
-        let is_crowded = least_height(&rows) > height && folding.hidden.is_empty() && folding.listed.is_none();
+        let is_crowded = can_squeeze && least_height(&rows) > height;
         if is_crowded && folding.fits_all_lanes {
-            return Self { rows: bands(run.lanes.len(), height), shows_stacks: false, has_stacks, is_crowded };
+            return heat_map();
         }
 
         expand(&mut rows, |_| true);
@@ -240,18 +246,17 @@ fn tree(run: &Run, layer: &Layer, collapsed: &HashSet<GroupId>) -> Vec<Row> {
     rows
 }
 
-fn bands(lanes: usize, height: f64) -> Vec<Row> {
-    let per_band = (lanes as f64 * THINNEST_BAND / height.max(THINNEST_BAND)).ceil().max(1.0) as usize;
-    let top = |lane: usize| lane as f64 * height / lanes as f64;
-    let band = |first: usize| {
-        let end = lanes.min(first + per_band);
-        Row {
-            kind: RowKind::Band,
-            lanes: first as u32..end as u32,
-            indent: 0,
-            top: top(first),
-            height: top(end) - top(first),
-        }
+fn bands(lanes: &LaneSet, height: f64) -> Vec<Row> {
+    let (count, mut above) = (lanes.len() as f64, 0);
+    let per_band = (count * THINNEST_BAND / height.max(THINNEST_BAND)).ceil().max(1.0) as usize;
+    let of_range = |range: &Range<u32>| {
+        let end = range.end;
+        range.clone().step_by(per_band).map(move |first| first..end.min(first + per_band as u32))
     };
-    (0..lanes).step_by(per_band).map(band).collect()
+    let band = |lanes: Range<u32>| {
+        let [top, bottom] = [above, above + lanes.len()].map(|above| above as f64 * height / count);
+        above += lanes.len();
+        Row { kind: RowKind::Band, lanes, indent: 0, top, height: bottom - top }
+    };
+    lanes.ranges().iter().flat_map(of_range).map(band).collect()
 }

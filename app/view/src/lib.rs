@@ -13,6 +13,7 @@ pub mod layout;
 pub mod message;
 pub mod names;
 pub mod palette;
+pub mod part;
 pub mod picture;
 pub mod records;
 pub mod scene;

@@ -41,11 +41,9 @@ pub fn search(
             kind: "routine".into(),
         })
     });
-    let lanes = run.lane_ids().map(|lane| Hit {
-        target: Target::Lane(lane),
-        text: names::lane(run, lane),
-        kind: "lane".into(),
-    });
+    let loaded = raceway_core::query::LaneSet::all(run);
+    let lanes =
+        loaded.iter().map(|lane| Hit { target: Target::Lane(lane), text: names::lane(run, lane), kind: "lane".into() });
     let own = bookmarks.iter().map(|(time, text)| Marker { kind: MarkerKind::Bookmark, time: *time, lane: None, text });
     let recorded = [MarkerKind::Bookmark, MarkerKind::Note].map(|kind| run.events.markers.since(kind, Nanos::MIN));
     let markers =

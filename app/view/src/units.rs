@@ -25,6 +25,12 @@ pub fn precise(ns: Nanos, magnitude_ns: Nanos, resolution_ns: Nanos) -> String {
     format!("{sign}{}{point}{} {unit}", count((rounded / size) as u64), &fraction[..decimals])
 }
 
+/// With every digit, as [`parse_time`] reads it.
+pub fn exact(ns: Nanos) -> String {
+    let resolution_ns = (0..=9).map(|power| 10i64.pow(power)).take_while(|step| ns % step == 0).last().unwrap_or(1);
+    precise(ns, ns, resolution_ns).replace(',', "")
+}
+
 /// The start and end of a range of `length_ns`, with enough digits to tell them apart.
 pub fn interval(start: Nanos, length_ns: Nanos) -> String {
     let end = start + length_ns;
@@ -123,6 +129,7 @@ mod tests {
     #[test]
     fn precise_times_keep_every_wanted_digit() {
         assert_eq!(precise(3_600_000_000_007, 3_600_000_000_007, 1), "3,600.000000007 s");
+        assert_eq!([1_500_000, 3_600_000_000_007, 0].map(exact), ["1.5 ms", "3600.000000007 s", "0 ns"]);
         assert_eq!(precise(500_000, 2_000_000, 500_000), "0.5 ms");
         assert_eq!(interval(1_500_000_000, 250_000), "1.500000 s to 1.500250 s");
         assert_eq!(interval(0, 5_009_000_000), "0.00 s to 5.01 s");

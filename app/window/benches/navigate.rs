@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use eframe::egui::{Context, Event, Pos2, RawInput, Rect, pos2, vec2};
 use raceway::{Action, App, Panel, RunAction};
 use raceway_core::TimeRange;
+use raceway_core::query::profile;
 
 const FRAME: Duration = Duration::from_micros(16_667);
 
@@ -52,7 +53,7 @@ impl Window {
         self.app.apply(action.into());
         self.frame();
         while self.app.is_busy() {
-            std::thread::sleep(FRAME / 4);
+            std::thread::sleep(FRAME / 8);
             self.frame();
         }
         start.elapsed()
@@ -69,6 +70,12 @@ fn script(step: usize, view: TimeRange) -> RunAction {
         1 | 2 => RunAction::Pan(if step % 64 < 32 { 0.03 } else { -0.03 }),
         _ => RunAction::Zoom(if step < 240 { 1.1 } else { 1.0 / 1.1 }, 0.4),
     }
+}
+
+/// Ranges of all lengths, spread evenly over a view.
+fn any_range(step: u32, view: TimeRange) -> TimeRange {
+    let time = |factor: f64| view.start + ((f64::from(step + 1) * factor).fract() * view.duration() as f64) as i64;
+    TimeRange::between(time(0.754_877_666), time(0.569_840_291))
 }
 
 fn report(what: &str, mut times: Vec<Duration>) {
@@ -93,6 +100,17 @@ fn main() {
     window.time_until_settled(RunAction::FitAll);
     let delays = (0..480).map(|step| window.time_until_settled(script(step, window.view())));
     report("from an action to every view up to date", delays.collect());
+
+    window.time_until_settled(RunAction::FitAll);
+    let (whole_view, mut tables, mut delays) = (window.view(), Vec::new(), Vec::new());
+    for range in (0..100).map(|step| any_range(step, whole_view)) {
+        delays.push(window.time_until_settled(RunAction::SelectRange(Some(range))));
+        let (focus, start) = (window.app.shown()[0], Instant::now());
+        std::hint::black_box(profile(focus.run(), &focus.scope()));
+        tables.push(start.elapsed());
+    }
+    report("the routine table of a range", tables);
+    report("from selecting a range to the table that shows it", delays);
 
     let whole = [Panel::Findings, Panel::CallTree, Panel::Durations, Panel::Messages, Panel::Events, Panel::Report(2)];
     let is_one_run = window.app.shown().len() == 1;

@@ -1,6 +1,7 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
+use raceway_core::build::Part;
 use raceway_core::query::{LaneSet, Period, Span};
 use raceway_core::{Class, GroupId, LaneId, LayerId, Message, Nanos, RoutineId, TimeRange};
 use raceway_formats::FoundRun;
@@ -23,6 +24,9 @@ pub struct RunId(pub usize);
 pub enum Action {
     /// Several runs open as a comparison.
     Open(Vec<PathBuf>),
+    OpenPart(Vec<PathBuf>, Part),
+    /// Asks which part to load of the run that is loading, or of the one that is shown.
+    ChoosePart,
     OpenExample(Example),
     /// In place of the active tab.
     Load(Vec<FoundRun>),

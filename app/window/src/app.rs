@@ -95,9 +95,11 @@ impl App {
 
     pub fn apply(&mut self, action: Action) {
         match action {
-            Action::Open(paths) => self.tabs.open(paths),
+            Action::Open(paths) => self.tabs.open(paths, Default::default()),
+            Action::OpenPart(paths, part) => self.tabs.open(paths, part),
+            Action::ChoosePart => self.tabs.choose_part(),
             Action::OpenExample(example) => match self.examples.paths(example) {
-                Ok(paths) => self.tabs.open(paths),
+                Ok(paths) => self.tabs.open(paths, Default::default()),
                 Err(error) => {
                     self.tabs.add(Tab::failed(example.title(), format!("cannot unpack the example: {error}")))
                 }

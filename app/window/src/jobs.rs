@@ -12,7 +12,18 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 /// no longer than this for all its queries together.
 const WORTH_WAITING_FOR: Duration = Duration::from_micros(1500);
 
-static LENGTHY_POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| ThreadPoolBuilder::new().build().ok());
+static QUICK_POOL: LazyLock<ThreadPool> = LazyLock::new(|| background_pool(8));
+static LENGTHY_POOL: LazyLock<ThreadPool> = LazyLock::new(|| background_pool(14));
+
+/// Its threads give way to the UI thread, even when they have work for every core.
+fn background_pool(_niceness: i32) -> ThreadPool {
+    let lower_priority = move |_| {
+        // Only Linux has a niceness for each thread.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::process::nice(_niceness);
+    };
+    ThreadPoolBuilder::new().start_handler(lower_priority).panic_handler(drop).build().expect("threads can be started")
+}
 
 /// Starts jobs, and repaints the window when one ends.
 #[derive(Clone)]
@@ -63,20 +74,33 @@ impl Jobs {
         self.has_crashed.load(SeqCst)
     }
 
+    /// On a thread of its own, for work that may block.
     pub fn start<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Job<T> {
+        let (task, job) = self.task(work);
+        std::thread::spawn(task);
+        job
+    }
+
+    fn compute<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Job<T> {
+        let (task, job) = self.task(work);
+        if self.is_lengthy { &LENGTHY_POOL } else { &QUICK_POOL }.spawn(task);
+        job
+    }
+
+    fn task<T: Send + 'static, W: FnOnce() -> T + Send + 'static>(
+        &self,
+        work: W,
+    ) -> (impl FnOnce() + Send + use<T, W>, Job<T>) {
         let (sender, receiver) = channel();
         self.running.fetch_add(1, SeqCst);
-        let (ending, is_lengthy) = (Ending(self.clone()), self.is_lengthy);
-        std::thread::spawn(move || {
+        let ending = Ending(self.clone());
+        let task = move || {
             // Declared in this order, the channel closes before the repaint, even if the work panics.
             let _ending = ending;
             let sender = sender;
-            _ = sender.send(match is_lengthy.then(|| LENGTHY_POOL.as_ref()).flatten() {
-                Some(pool) => pool.install(work),
-                None => work(),
-            });
-        });
-        Job(receiver)
+            _ = sender.send(work());
+        };
+        (task, Job(receiver))
     }
 }
 
@@ -129,7 +153,7 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + Sync + 'static> Query<K, V
         self.collect(Duration::ZERO);
         if self.running.is_none() && self.answered.as_ref().is_none_or(|(answered, _)| *answered != question) {
             let asked = question.clone();
-            let job = jobs.start(move || {
+            let job = jobs.compute(move || {
                 let start = Instant::now();
                 (work(asked), start.elapsed())
             });
@@ -167,7 +191,7 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + Sync + 'static> Query<K, V
             let old = std::mem::replace(&mut self.answered, answered);
             // What took long to make can take longer than a frame to free.
             if was_slow {
-                rayon::spawn(move || drop(old));
+                LENGTHY_POOL.spawn(move || drop(old));
             }
         }
     }

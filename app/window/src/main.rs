@@ -8,6 +8,10 @@ use std::process::ExitCode;
 use clap::Parser;
 use eframe::egui::ViewportBuilder;
 use raceway::{Action, App, Example};
+use raceway_core::Nanos;
+use raceway_core::build::Part;
+use raceway_core::query::LaneSet;
+use raceway_view::part;
 
 /// Shows where the time of a parallel program went.
 #[derive(Parser)]
@@ -15,13 +19,22 @@ use raceway::{Action, App, Example};
 struct Arguments {
     /// Traces to open: a trace's file, any one of its files, or its folder. Several open as a comparison
     paths: Vec<PathBuf>,
+    /// Load only these lanes, counted from 0, such as 0-15,32
+    #[arg(long, value_name = "LIST", value_parser = part::parse_lanes, requires = "paths")]
+    lanes: Option<LaneSet>,
+    /// Load only from this time on, such as 1.5s, 20ms or 300us
+    #[arg(long, value_name = "TIME", value_parser = part::parse_time, requires = "paths")]
+    from: Option<Nanos>,
+    /// Load only up to this time
+    #[arg(long, value_name = "TIME", value_parser = part::parse_time, requires = "paths")]
+    to: Option<Nanos>,
     /// Open a built-in example
     #[arg(long)]
     example: Option<Example>,
 }
 
 fn main() -> ExitCode {
-    let Arguments { paths, example } = Arguments::parse();
+    let Arguments { paths, lanes, from, to, example } = Arguments::parse();
     let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../../resources/icon.png"));
     let viewport = ViewportBuilder::default()
         .with_app_id("raceway")
@@ -35,7 +48,7 @@ fn main() -> ExitCode {
     let start = |creation: &eframe::CreationContext| {
         let settings = dirs::config_dir().map(|folder| folder.join("raceway/settings.json"));
         let mut app = App::new(&creation.egui_ctx, settings);
-        app.apply(Action::Open(paths));
+        app.apply(Action::OpenPart(paths, Part { lanes, share: None, from, to }));
         example.into_iter().for_each(|example| app.apply(Action::OpenExample(example)));
         Ok(Box::new(app) as Box<dyn eframe::App>)
     };

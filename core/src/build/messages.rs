@@ -86,7 +86,7 @@ struct Side {
 }
 
 impl Side {
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, time: Nanos, end: End, range: TimeRange) {
         // A receive that was posted in time is kept, however late it completes.
         let time = if time > range.end { range.end.max(end.since) } else { time };
@@ -107,6 +107,8 @@ pub struct MessageEnds {
     sieve: LaneSieve,
     sends: Side,
     receives: Side,
+    /// Of the lane that had the latest end, and of all others.
+    latest_counts: Option<(LaneId, EndCounts)>,
     counts: FxHashMap<LaneId, EndCounts>,
 }
 
@@ -118,13 +120,13 @@ impl MessageEnds {
             kept: Excerpt::new(sieve.range, MARGIN),
             dropped: (pairing == Pairing::InOrder).then(FxHashMap::default),
         };
-        Self { sieve: sieve.clone(), sends: side(), receives: side(), counts: FxHashMap::default() }
+        Self { sieve: sieve.clone(), sends: side(), receives: side(), ..Self::default() }
     }
 
     #[inline]
     pub fn send(&mut self, channel: Option<Channel>, lane: LaneId, time: Nanos, bytes: u64) {
         let sends_in_part = self.sieve.holds(TimeRange::at(time)).into();
-        self.counts.entry(lane).or_default().add(EndCounts { sends: 1, sends_in_part, sent_bytes: bytes, receives: 0 });
+        self.counts_of(lane).add(EndCounts { sends: 1, sends_in_part, sent_bytes: bytes, receives: 0 });
         channel.into_iter().for_each(|channel| self.broadcast(channel, lane, time, bytes));
     }
 
@@ -138,21 +140,32 @@ impl MessageEnds {
     pub fn move_to(&mut self, lane: LaneId) {
         let sides = [&mut self.sends, &mut self.receives];
         sides.into_iter().flat_map(|side| side.kept.items_mut()).for_each(|end| end.lane = lane);
-        let counts = take(&mut self.counts).into_values();
-        counts.for_each(|counts| self.counts.entry(lane).or_default().add(counts));
+        self.take_counts().for_each(|(_, counts)| self.counts_of(lane).add(counts));
     }
 
     #[inline]
     pub fn receive(&mut self, channel: Option<Channel>, lane: LaneId, posted: Nanos, time: Nanos) {
-        self.counts.entry(lane).or_default().receives += 1;
+        self.counts_of(lane).receives += 1;
         if let Some(channel) = channel {
             self.receives.push(time, End::new(channel, lane, posted, time), self.sieve.range);
         }
     }
 
+    #[inline]
+    fn counts_of(&mut self, lane: LaneId) -> &mut EndCounts {
+        if let Some((other, counts)) = self.latest_counts.take_if(|(latest, _)| *latest != lane) {
+            self.counts.entry(other).or_default().add(counts);
+        }
+        &mut self.latest_counts.get_or_insert((lane, EndCounts::default())).1
+    }
+
+    fn take_counts(&mut self) -> impl Iterator<Item = (LaneId, EndCounts)> + use<> {
+        take(&mut self.counts).into_iter().chain(self.latest_counts.take())
+    }
+
     /// Pairs the ends from all lanes.
     pub fn matched(mut parts: Vec<Self>, pairing: Pairing) -> Messages {
-        let by_lane = parts.iter_mut().flat_map(|part| take(&mut part.counts)).collect();
+        let by_lane = parts.iter_mut().flat_map(Self::take_counts).collect();
         let mut messages = Messages { by_lane, ..Messages::default() };
         let (sends, receives) = parts.iter_mut().map(|part| (&mut part.sends, &mut part.receives)).unzip();
         let (sends, receives) = (Sorted::new(sends), Sorted::new(receives));

@@ -185,14 +185,23 @@ impl<T> Excerpt<T> {
     }
 
     /// Gives `dropped` each item that is not kept.
-    #[inline]
-    pub(super) fn push_noting(&mut self, time: Nanos, item: T, mut dropped: impl FnMut(T)) {
+    #[inline(always)]
+    pub(super) fn push_noting(&mut self, time: Nanos, item: T, dropped: impl FnMut(T)) {
+        if (self.range.start..=self.range.end).contains(&time) {
+            self.items.push(item);
+        } else {
+            self.push_outside(time, item, dropped);
+        }
+    }
+
+    #[inline(never)]
+    fn push_outside(&mut self, time: Nanos, item: T, mut dropped: impl FnMut(T)) {
         if time > self.range.end {
             if self.later == self.margin {
                 return dropped(item);
             }
             self.later += 1;
-        } else if time < self.range.start && self.earlier == self.items.len() {
+        } else if self.earlier == self.items.len() {
             if self.earlier > 2 * self.margin {
                 self.items.drain(..self.earlier - self.margin).for_each(dropped);
             }

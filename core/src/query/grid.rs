@@ -20,11 +20,14 @@ pub(super) struct Grid {
     slots: usize,
     /// Bucket by bucket, with a spare one for steps at the very end.
     cells: Vec<Cell>,
+    /// Beside `cells`: the intervals that lie within one bucket, whose steps would cancel.
+    inner_ns: Vec<Nanos>,
 }
 
 impl Grid {
     pub fn new(buckets: Buckets, slots: usize) -> Self {
-        Self { buckets, slots, cells: vec![Cell::default(); (buckets.count() + 1) * slots] }
+        let len = (buckets.count() + 1) * slots;
+        Self { buckets, slots, cells: vec![Cell::default(); len], inner_ns: vec![0; len] }
     }
 
     #[inline]
@@ -46,7 +49,25 @@ impl Grid {
         self.step(range.end, slot, -level);
     }
 
+    /// Adds intervals that follow each other from `since`, each as its end and its slot. It is one addition for most.
+    #[inline]
+    pub fn chain(&mut self, mut since: Nanos, intervals: impl Iterator<Item = (Nanos, usize)>) {
+        let bucket = self.buckets.index_of(since);
+        let (mut row, mut bucket_end) = (bucket * self.slots, self.buckets.start_of(bucket + 1));
+        for (end, slot) in intervals {
+            if end < bucket_end {
+                self.inner_ns[row + slot] = self.inner_ns[row + slot].wrapping_add(end - since);
+            } else {
+                self.interval(TimeRange { start: since, end }, slot, 1.0);
+                let bucket = self.buckets.index_of(end);
+                (row, bucket_end) = (bucket * self.slots, self.buckets.start_of(bucket + 1));
+            }
+            since = end;
+        }
+    }
+
     pub fn merged(mut self, other: Self) -> Self {
+        self.inner_ns.iter_mut().zip(other.inner_ns).for_each(|(own, other)| *own = own.wrapping_add(other));
         for (cell, other) in self.cells.iter_mut().zip(other.cells) {
             cell.rise += other.rise;
             cell.time_ns += other.time_ns;
@@ -58,9 +79,10 @@ impl Grid {
         let width = self.buckets.width_ns() as f64;
         let mut levels = vec![0.0; self.slots];
         let mut times = Vec::with_capacity(self.buckets.count() * self.slots);
-        for cells in self.cells.chunks_exact(self.slots).take(self.buckets.count()) {
-            times.extend(cells.iter().zip(&mut levels).map(|(cell, level)| {
-                let time = *level * width + cell.time_ns;
+        let rows = self.cells.chunks_exact(self.slots).zip(self.inner_ns.chunks_exact(self.slots));
+        for (cells, inner_ns) in rows.take(self.buckets.count()) {
+            times.extend(cells.iter().zip(inner_ns).zip(&mut levels).map(|((cell, &inner_ns), level)| {
+                let time = *level * width + cell.time_ns + inner_ns as f64;
                 *level += cell.rise;
                 // Bins leave rounding errors, and can give their routines more than all the time.
                 if time < 0.5 { 0.0 } else { time }

@@ -63,11 +63,11 @@ fn add_edges(tally: &mut Tally, track: &Track, edges: Range<usize>) {
     let first = track.chapters.partition_point(|chapter| chapter.edges.end <= edges.start);
     for chapter in track.chapters[first..].iter().take_while(|chapter| chapter.edges.start < edges.end) {
         let wanted = chapter.edges.start.max(edges.start)..chapter.edges.end.min(edges.end);
-        if wanted.len() * 2 < chapter.edges.len() {
+        let Some(rows) = chapter.rows.as_ref().filter(|_| wanted.len() * 2 >= chapter.edges.len()) else {
             scan::<1>(tally, track, wanted);
             continue;
-        }
-        for row in &chapter.rows {
+        };
+        for row in rows {
             tally.add(row.routine, row.calls.into(), row.inclusive, row.exclusive);
             tally.of(row.routine).child_calls += i64::from(row.child_calls);
         }

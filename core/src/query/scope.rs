@@ -55,6 +55,10 @@ impl LaneSet {
         Self(ranges.filter(|range| !range.is_empty()).collect())
     }
 
+    pub fn without(&self, other: &Self) -> Self {
+        if other.is_empty() { self.clone() } else { self.iter().filter(|&lane| !other.contains(lane)).collect() }
+    }
+
     pub fn ranges(&self) -> &[Range<u32>] {
         &self.0
     }

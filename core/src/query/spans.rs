@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::store::{Chapter, Track};
+use crate::store::{Chapter, ChapterRow, Track};
 use crate::{Nanos, RoutineId, TimeRange};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,15 +68,17 @@ impl Track {
     }
 
     fn first_span(&self, routine: RoutineId, mut edges: impl Iterator<Item = usize>) -> Option<Span> {
-        let enter = edges.find(|&edge| self.code(edge).enters() && self.code(edge).top() == routine)?;
+        // The routine is tested first, since a branch on entering would be mispredicted half of the time.
+        let enter = edges.find(|&edge| Some(self.code(edge)).is_some_and(|code| code.top() == routine && code.enters()))?;
         self.spans_across(enter + 1, self.depth_before(enter)).next()
     }
 
-    /// The parts of `edges` in chapters that have anything of `routine`.
+    /// The parts of `edges` in chapters that may have anything of `routine`.
     fn edges_near(&self, routine: RoutineId, edges: Range<usize>) -> impl DoubleEndedIterator<Item = Range<usize>> {
         self.chapters.iter().filter_map(move |Chapter { edges: own, rows }| {
             let shared = own.start.max(edges.start)..own.end.min(edges.end);
-            (!shared.is_empty() && rows.iter().any(|row| { row.routine } == routine)).then_some(shared)
+            let has_row = |rows: &[ChapterRow]| rows.iter().any(|row| { row.routine } == routine);
+            (!shared.is_empty() && rows.as_deref().is_none_or(has_row)).then_some(shared)
         })
     }
 

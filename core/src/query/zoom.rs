@@ -141,11 +141,17 @@ impl ZoomIndex {
 }
 
 /// Which slots a track's spans fill.
-trait Slotting {
+trait Slotting: Sized {
     fn slot_count(&self, track: &Track) -> usize;
 
     /// Calls `step` with each slot whose level an edge changes, and by how much.
     fn steps(&self, edge: Edge, step: impl FnMut(usize, i64));
+
+    /// Adds the steps of some edges.
+    fn scan(source: &Source<Self>, grid: &mut Grid, edges: Range<usize>) {
+        let steps = |edge: Edge| source.slotting.steps(edge, |slot, rise| source.step(grid, edge.time, slot, rise));
+        source.track.replay(edges, steps);
+    }
 
     /// The slots that are filled just before an edge.
     fn filled_before(&self, track: &Track, edge: usize) -> impl IntoIterator<Item = usize>;
@@ -162,6 +168,20 @@ impl Slotting for Innermost<'_> {
     fn steps(&self, edge: Edge, mut step: impl FnMut(usize, i64)) {
         step(self.0.of(edge.top_before), -1);
         step(self.0.of(edge.code.top()), 1);
+    }
+
+    /// Each step up and the next step down are an interval.
+    fn scan(&Source { track, ref slotting, .. }: &Source<Self>, grid: &mut Grid, edges: Range<usize>) {
+        if edges.is_empty() {
+            return;
+        }
+        let (mut since, mut slot) = (track.time(edges.start), slotting.0.of(track.top_before(edges.start)));
+        grid.step(since, slot, -1.0);
+        track.edges.scan(edges, |times, codes| {
+            let slots = codes.iter().map(|code| std::mem::replace(&mut slot, slotting.0.of(code.top())));
+            grid.chain(std::mem::replace(&mut since, times[times.len() - 1]), times.iter().copied().zip(slots));
+        });
+        grid.step(since, slot, 1.0);
     }
 
     fn filled_before(&self, track: &Track, edge: usize) -> impl IntoIterator<Item = usize> {
@@ -223,7 +243,7 @@ impl<S: Slotting> Source<'_, S> {
         if edges.len() > 2 * buckets * self.stride() {
             self.leap(grid, edges, checkpoints.get_or_init(|| self.checkpoints()));
         } else {
-            self.scan(grid, edges);
+            S::scan(self, grid, edges);
         }
     }
 
@@ -238,17 +258,13 @@ impl<S: Slotting> Source<'_, S> {
         }
     }
 
-    fn scan(&self, grid: &mut Grid, edges: Range<usize>) {
-        self.track.replay(edges, |edge| self.slotting.steps(edge, |slot, rise| self.step(grid, edge.time, slot, rise)));
-    }
-
     fn leap(&self, grid: &mut Grid, edges: Range<usize>, checkpoints: &Checkpoints) {
         let (stride, slots) = (self.stride(), self.slotting.slot_count(self.track));
         let sums_before = |edge: usize| &checkpoints.0[edge / stride * slots..][self.shown.clone()];
         let mut edge = edges.start;
         while edge < edges.end {
             let checkpoint = (edge + 1).next_multiple_of(stride).min(edges.end);
-            self.scan(grid, edge..checkpoint);
+            S::scan(self, grid, edge..checkpoint);
             edge = checkpoint;
             if edge == edges.end {
                 break;

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::{BLOCK_LEN, Code};
+use super::{BLOCK_LEN, Code, drained};
 use crate::Nanos;
 
 /// Rows are read eight bytes at a time and masked, so the last one of a page needs bytes after it.
@@ -47,8 +47,8 @@ impl Layout {
 
 #[derive(Debug, Default)]
 pub(crate) struct Edges {
-    blocks: Vec<Block>,
-    pages: Vec<Box<[u8]>>,
+    blocks: Box<[Block]>,
+    pages: Box<[Box<[u8]>]>,
     len: usize,
 }
 
@@ -72,6 +72,10 @@ impl Edges {
 
     /// The index of the first edge at or after `time`, or the length.
     pub fn first_from(&self, time: Nanos) -> usize {
+        // The whole run is asked for most often.
+        if self.len == 0 || time > self.get(self.len - 1).0 {
+            return self.len;
+        }
         let blocks_below = self.blocks.partition_point(|block| block.first_time < time);
         let (mut low, mut high) = (blocks_below.saturating_sub(1) * BLOCK_LEN, self.len.min(blocks_below * BLOCK_LEN));
         while low < high {
@@ -116,18 +120,20 @@ impl Edges {
 /// After `finish` it is ready for another track.
 #[derive(Debug, Default)]
 pub(crate) struct EdgesBuilder {
-    edges: Edges,
+    blocks: Vec<Block>,
+    pages: Vec<Box<[u8]>>,
+    len: usize,
     page: Vec<u8>,
 }
 
 impl EdgesBuilder {
     pub fn len(&self) -> usize {
-        self.edges.len
+        self.len
     }
 
     /// Appends a block, whose times rise. Only the last may be short.
     pub fn push_block(&mut self, times: &[Nanos], codes: &[Code]) {
-        debug_assert!(self.edges.len.is_multiple_of(BLOCK_LEN) && (1..=BLOCK_LEN).contains(&times.len()));
+        debug_assert!(self.len.is_multiple_of(BLOCK_LEN) && (1..=BLOCK_LEN).contains(&times.len()));
         let first_time = times[0];
         let all_codes = codes.iter().fold(0, |all, code| all | code.0);
         let layout = Layout::new(all_codes, times[times.len() - 1].abs_diff(first_time));
@@ -150,9 +156,9 @@ impl EdgesBuilder {
             }
         }
         self.page.truncate(self.page.len() - PADDING);
-        let page = self.edges.pages.len() as u32;
-        self.edges.blocks.push(Block { first_time, page, offset: offset as u32, layout });
-        self.edges.len += times.len();
+        let page = self.pages.len() as u32;
+        self.blocks.push(Block { first_time, page, offset: offset as u32, layout });
+        self.len += times.len();
         if self.page.len() >= PAGE_LEN {
             self.end_page();
         }
@@ -160,17 +166,15 @@ impl EdgesBuilder {
 
     fn end_page(&mut self) {
         self.page.extend([0; PADDING]);
-        self.edges.pages.push(self.page.as_slice().into());
+        self.pages.push(self.page.as_slice().into());
         self.page.clear();
     }
 
     pub fn finish(&mut self) -> Edges {
-        if self.edges.blocks.last().is_some_and(|block| block.page as usize == self.edges.pages.len()) {
+        if self.blocks.last().is_some_and(|block| block.page as usize == self.pages.len()) {
             self.end_page();
         }
-        self.edges.blocks.shrink_to_fit();
-        self.edges.pages.shrink_to_fit();
-        std::mem::take(&mut self.edges)
+        Edges { blocks: drained(&mut self.blocks), pages: drained(&mut self.pages), len: std::mem::take(&mut self.len) }
     }
 }
 

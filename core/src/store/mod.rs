@@ -16,3 +16,8 @@ pub use steps::Step;
 pub(crate) use tally::Tally;
 pub use track::Track;
 pub(crate) use track::{Chapter, ChapterRow, Code, Edge, Nesting};
+
+/// Moves the items to memory of their exact size, and leaves a short list its room for the next lane.
+pub(crate) fn drained<T>(list: &mut Vec<T>) -> Box<[T]> {
+    if list.len() < 1024 { list.drain(..).collect() } else { std::mem::take(list).into() }
+}

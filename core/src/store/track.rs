@@ -64,7 +64,8 @@ pub(crate) struct Nesting {
 #[derive(Debug)]
 pub(crate) struct Chapter {
     pub edges: Range<usize>,
-    pub rows: Box<[ChapterRow]>,
+    /// `None` if the edges are as quickly scanned.
+    pub rows: Option<Box<[ChapterRow]>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -126,13 +127,16 @@ impl Track {
     }
 
     pub(crate) fn depth_before(&self, edge: usize) -> u32 {
-        let Some(nesting) = self.nesting.get(edge / BLOCK_LEN) else { return 0 };
+        let Some(nesting) = self.nesting.get(edge / BLOCK_LEN).filter(|_| edge < self.edge_count()) else { return 0 };
         let in_block = edge / BLOCK_LEN * BLOCK_LEN..edge;
         nesting.depth_before.wrapping_add_signed(in_block.map(|edge| self.code(edge).depth_change()).sum())
     }
 
     #[inline]
     pub(crate) fn replay(&self, edges: Range<usize>, mut visit: impl FnMut(Edge)) {
+        if edges.is_empty() {
+            return;
+        }
         let (mut top_before, mut depth_before) = (self.top_before(edges.start), self.depth_before(edges.start));
         self.edges.scan(edges, |times, codes| {
             for (&time, &code) in times.iter().zip(codes) {

@@ -92,7 +92,8 @@ impl Plant {
         let received = messages.iter().map(|message| message.received).fold(self.now[lane], Nanos::max) + US;
         self.call_until(lane, name, received);
         self.run.events.messages.matched.extend(messages.iter().map(|&message| Message { received, ..message }));
-        self.run.events.messages.unmatched_sends -= messages.len() as u64;
+        let unmatched = &mut self.run.events.messages.unmatched_sends;
+        *unmatched = unmatched.saturating_sub(messages.len() as u64);
     }
 
     pub fn pass(&mut self, from: usize, to: usize) {

@@ -116,5 +116,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> anyhow::Result<ExitCo
     } else {
         text::write(&summary, out)?;
     }
+    // The program ends now, which frees thousands of lanes at once.
+    std::mem::forget(summary.run.layers);
     Ok(ExitCode::SUCCESS)
 }

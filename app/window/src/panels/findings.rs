@@ -143,7 +143,9 @@ fn show_evidence(
         .or(diagnosed)
         .filter(|range| !range.is_empty() && run.has_timeline())
         .map(|range| range.clipped(run.extent));
-    let lanes = Some(evidence.lanes.clone()).filter(|lanes| lanes.len() < run.lanes.len()).unwrap_or_default();
+    let lanes = Some(evidence.lanes.clone())
+        .filter(|lanes| *lanes != raceway_core::query::LaneSet::all(run))
+        .unwrap_or_default();
     actions.extend((focus.layer != LayerId::PRIMARY).then_some(RunAction::SetLayer(LayerId::PRIMARY)));
     actions.extend([
         RunAction::SelectRange(range),

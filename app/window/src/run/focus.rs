@@ -84,7 +84,8 @@ impl Focus {
         new.set_layer(run.layer_ids().find(is_same_layer).unwrap_or(LayerId::PRIMARY));
         let name = self.routine_in(self.layer).map(|routine| &old.layer(self.layer).routine(routine).name);
         new.select_routine(name.and_then(|name| Some((new.layer, run.layer(new.layer).routine_named(name)?))));
-        new.lanes = self.lanes.iter().filter(|lane| lane.index() < run.lanes.len()).collect();
+        let all = LaneSet::all(&run);
+        new.lanes = self.lanes.iter().filter(|&lane| all.contains(lane)).collect();
         if self.period == Period::Whole {
             new.period = Period::Whole;
         }

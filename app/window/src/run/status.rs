@@ -1,5 +1,5 @@
 use eframe::egui::{Button, Label, RichText, Ui};
-use raceway_view::{names, units};
+use raceway_view::{names, part, units};
 
 use super::RunView;
 use crate::action::{Actions, RunAction};
@@ -11,6 +11,7 @@ pub fn ui(ui: &mut Ui, view: &RunView, actions: &mut Actions) {
     let parts = [
         Some(run.format_name.into()),
         Some(units::counted(run.lanes.len(), "lane")),
+        part::loaded(run).map(|part| format!("loaded: {}", names::cut(&part, 80))),
         run.records.map(|records| units::counted(records as usize, "record")),
         Some(format!("opened in {}", units::duration(focus.loaded.load_time.as_nanos() as i64))),
     ];

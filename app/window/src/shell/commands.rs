@@ -38,8 +38,9 @@ pub fn moving() -> [Command; 4] {
     ]
 }
 
-pub fn filing() -> [Command; 2] {
+pub fn filing() -> [Command; 3] {
     [
+        command("Load only a part…", Modifiers::COMMAND, Key::L, Action::ChoosePart),
         command("Reload", Modifiers::NONE, Key::F5, Action::Reload),
         command("Save the view as PNG or SVG…", Modifiers::COMMAND, Key::S, Action::SaveView),
     ]

@@ -4,6 +4,7 @@ mod commands;
 mod help;
 mod loader;
 mod menu;
+mod part;
 mod saving;
 mod tab;
 mod tabs;

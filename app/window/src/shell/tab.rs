@@ -8,6 +8,7 @@ use raceway_formats::FoundRun;
 use raceway_view::{names, units};
 
 use super::loader::{Loading, Search};
+use super::part::PartForm;
 use super::welcome::page;
 use crate::action::{Action, Actions};
 use crate::run::RunView;
@@ -20,6 +21,7 @@ const MOST_COMPARED_AT_ONCE: usize = 12;
 pub enum Tab {
     Searching(Search),
     Choice { folder: PathBuf, runs: Vec<FoundRun> },
+    Part(PartForm),
     Loading(Loading),
     Failed { title: String, message: String },
     Open(Box<RunView>),
@@ -51,6 +53,7 @@ impl Tab {
         match self {
             Self::Searching(_) => "Opening…".into(),
             Self::Choice { folder: path, .. } | Self::Loading(Loading { path, .. }) => names::run(path),
+            Self::Part(form) => names::run(&form.run.path),
             Self::Failed { title, .. } => title.clone(),
             Self::Open(view) => view.name.clone(),
         }
@@ -81,6 +84,13 @@ impl Tab {
                 ui.add(bar.fill(theme::colours(ui).accent));
                 ui.request_repaint_after(Duration::from_millis(150));
                 close_button(ui, "Cancel", actions);
+                let offers_part = loading.run.is_some() && ui.button("Load only a part…").clicked();
+                actions.extend(offers_part.then_some(Action::ChoosePart));
+            }),
+            Self::Part(form) => page(ui, |ui| {
+                heading(ui, format!("Load a part of {title}"));
+                form.ui(ui, actions);
+                close_button(ui, "Close", actions);
             }),
             Self::Failed { message, .. } => page(ui, |ui| {
                 heading(ui, format!("Could not open {title}"));

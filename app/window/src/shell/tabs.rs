@@ -4,10 +4,12 @@ use std::path::{Path, PathBuf};
 
 use eframe::egui::Ui;
 use raceway_core::Nanos;
+use raceway_core::build::Part;
 use raceway_formats::FoundRun;
 use raceway_view::names;
 
 use super::loader::Loader;
+use super::part::PartForm;
 use super::{Tab, welcome};
 use crate::action::{Actions, RunId};
 use crate::jobs::Jobs;
@@ -92,18 +94,34 @@ impl Tabs {
 
     /// The active tab, or the empty window.
     pub fn ui(&mut self, ui: &mut Ui, settings: &mut Settings, actions: &mut Actions) {
-        let awaited = self.list.iter().position(Tab::is_opening).filter(|_| self.is_comparing);
-        let index = awaited.unwrap_or(self.active);
+        let index = self.displayed();
         match self.list.get_mut(index) {
             None => welcome(ui, &settings.recent, actions),
             Some(tab) => tab.ui(ui, index, settings, actions),
         }
     }
 
-    pub fn open(&mut self, paths: Vec<PathBuf>) {
+    pub fn open(&mut self, paths: Vec<PathBuf>, part: Part) {
         if !paths.is_empty() {
-            self.add(self.loader.find(paths));
+            self.add(self.loader.find(paths, part));
         }
+    }
+
+    /// A load in progress is given up for the form. An open run stays open beside it.
+    pub fn choose_part(&mut self) {
+        let index = self.displayed();
+        if let Some(Tab::Loading(loading)) = self.list.get(index) {
+            let Some(run) = loading.run.clone() else { return };
+            self.replace(index, vec![Tab::Part(PartForm::new(run, None, 0))]);
+        } else if let Some(form) = self.shown().first().and_then(|view| PartForm::for_selection(&view.focus)) {
+            self.add(Tab::Part(form));
+            self.show(self.active);
+        }
+    }
+
+    /// While a comparison waits for its runs, that is one of them.
+    fn displayed(&self) -> usize {
+        self.list.iter().position(Tab::is_opening).filter(|_| self.is_comparing).unwrap_or(self.active)
     }
 
     pub fn add(&mut self, tab: Tab) {
@@ -125,7 +143,7 @@ impl Tabs {
             self.is_comparing = true;
         }
         // A choice must be seen to be made.
-        if let [Tab::Choice { .. }] = tabs[..] {
+        if let [Tab::Choice { .. } | Tab::Part(_)] = tabs[..] {
             self.show(index);
         }
         self.active += if self.active > index { tabs.len() - 1 } else { 0 };

@@ -33,7 +33,7 @@ impl Choices {
         let first = counters.iter().filter(|family| !run.has_timeline() || family.kind == CounterKind::Part).take(6);
         Self {
             colouring: Colouring::ByRoutine,
-            shows_arrows: !run.events.messages.matched.is_empty() && run.lanes.len() <= MOST_LANES_WITH_ARROWS,
+            shows_arrows: !run.events.messages.matched.is_empty() && LaneSet::all(run).len() <= MOST_LANES_WITH_ARROWS,
             counters: first.chain(counters.first()).map(|family| family.name.clone()).collect(),
             folding: Folding::default(),
             pinned: LaneSet::default(),
@@ -122,7 +122,7 @@ pub fn lane_menu(ui: &mut Ui, focus: &Focus, choices: &Choices, lanes: &LaneSet,
     item(ui, !choices.pinned.is_empty(), "Unpin all", &|| RunAction::PinLanes(LaneSet::default()));
     ui.separator();
     item(ui, !lanes.is_empty(), &format!("Hide {these}"), &|| RunAction::SetHiddenLanes(with(hidden)));
-    let others = || RunAction::SetHiddenLanes(run.lane_ids().filter(|&lane| !lanes.contains(lane)).collect());
+    let others = || RunAction::SetHiddenLanes(LaneSet::all(run).without(lanes));
     item(ui, !lanes.is_empty(), &format!("Show only {these}"), &others);
     item(ui, !hidden.is_empty(), "Show all lanes", &|| RunAction::SetHiddenLanes(LaneSet::default()));
     if !run.groups.is_empty() {

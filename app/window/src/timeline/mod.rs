@@ -19,6 +19,7 @@ mod utilization;
 use std::sync::Arc;
 
 use eframe::egui::{Pos2, Rect, Response, Sense, Ui};
+use raceway_core::query::LaneSet;
 use raceway_core::{LayerId, Nanos, RoutineId};
 use raceway_view::layout::Layout;
 use raceway_view::scene::Scene;
@@ -140,7 +141,7 @@ impl Timeline {
         };
         // A few lanes leave room that the counters can use.
         let count = self.choices.counters.len() as f32;
-        let spare = whole.height() * 0.55 - focus.run().lanes.len() as f32 * 56.0;
+        let spare = whole.height() * 0.55 - LaneSet::all(focus.run()).len() as f32 * 56.0;
         let tracks = (count * COUNTER_HEIGHT).max(spare.min(count * 2.5 * COUNTER_HEIGHT));
         let chart_share = if tracks > 0.0 && pane.is_none() { 0.13 } else { 0.16 };
         let overview = row(has_lanes && pane.is_none(), OVERVIEW_HEIGHT);

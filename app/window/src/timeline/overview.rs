@@ -1,7 +1,7 @@
 //! The whole run in a strip, with the part that is in view.
 
 use eframe::egui::{Align, CursorIcon, Mesh, Rect, Sense, StrokeKind, Ui, vec2};
-use raceway_core::query::Buckets;
+use raceway_core::query::{Buckets, LaneSet};
 use raceway_core::{Nanos, TimeRange};
 use raceway_view::scene::Scene;
 use raceway_view::utilization::Stack;
@@ -38,7 +38,7 @@ impl Overview {
             let run = scene.index.run();
             Stack::by_class(
                 &scene,
-                &run.lane_ids().filter(|&lane| run.lane(lane).kind == kind).collect::<Vec<_>>(),
+                &LaneSet::all(run).iter().filter(|&lane| run.lane(lane).kind == kind).collect::<Vec<_>>(),
                 buckets,
             )
         });

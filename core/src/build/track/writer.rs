@@ -1,12 +1,14 @@
 //! Packs nested edges, and makes the indexes of a track.
 
-use std::mem::{replace, take};
+use std::mem::take;
 
-use crate::store::{Chapter, ChapterRow, Code, EdgesBuilder, Nesting, Tally, Track};
+use crate::store::{Chapter, ChapterRow, Code, EdgesBuilder, Nesting, Tally, Track, drained};
 use crate::{Nanos, RoutineId};
 
-/// A chapter ends once it has this many edges for each of its rows, which keeps the index under a tenth of the track.
-const EDGES_PER_CHAPTER_ROW: usize = 96;
+/// A chapter ends once it has this many edges for each of its rows, which keeps the index near a tenth of the track.
+const EDGES_PER_CHAPTER_ROW: usize = 64;
+/// With fewer, rows would be larger than their edges, and no quicker to add up.
+const LEAST_EDGES_PER_ROW: usize = 4;
 const LEAST_CHAPTER_EDGES: usize = 4096;
 
 /// After `finish` it is ready for another track.
@@ -62,6 +64,10 @@ impl Writer {
         if edges.is_empty() {
             return;
         }
+        if edges.len() < self.chapter.touched().len() * LEAST_EDGES_PER_ROW {
+            self.chapter.drain().for_each(drop);
+            return self.chapters.push(Chapter { edges, rows: None });
+        }
         let mut rows = Vec::with_capacity(self.chapter.touched().len());
         rows.extend(self.chapter.drain().map(|(routine, totals)| ChapterRow {
             routine,
@@ -70,7 +76,7 @@ impl Writer {
             inclusive: totals.inclusive,
             exclusive: totals.exclusive,
         }));
-        self.chapters.push(Chapter { edges, rows: rows.into() });
+        self.chapters.push(Chapter { edges, rows: Some(rows.into()) });
     }
 
     pub fn finish(&mut self) -> Track {
@@ -78,9 +84,9 @@ impl Writer {
         self.last_tallied = (0, RoutineId::GAP);
         Track {
             edges: self.edges.finish(),
-            nesting: take(&mut self.nesting).into(),
-            chapters: take(&mut self.chapters).into(),
-            max_depth: replace(&mut self.max_depth, 0),
+            nesting: drained(&mut self.nesting),
+            chapters: drained(&mut self.chapters),
+            max_depth: take(&mut self.max_depth),
             ..Track::default()
         }
     }

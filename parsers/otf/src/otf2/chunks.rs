@@ -2,7 +2,7 @@
 //! reading goes on with the next chunk.
 
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{ErrorKind, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use raceway_core::{LoadError, Progress};
@@ -94,11 +94,11 @@ impl<'a> ChunkReader<'a> {
                 end = file.seek(SeekFrom::Start(end + skipped)).map_err(LoadError::reading(path))?;
                 self.progress.advance(skipped)?;
             }
-            self.buffer.clear();
-            let len = (&file).take(self.chunk_size).read_to_end(&mut self.buffer).map_err(LoadError::reading(path))?;
+            let len = self.fill(&mut file).map_err(LoadError::reading(path))?;
+            let chunk = &self.buffer[..len];
             self.progress.advance(len as u64)?;
             end += len as u64;
-            let records = byte_order(&self.buffer).zip(self.buffer.get(HEADER_LEN..));
+            let records = byte_order(chunk).zip(chunk.get(HEADER_LEN..));
             let (order, rest) = records.unwrap_or((ByteOrder::Little, &[]));
             let stop_offset = match decode(end - rest.len() as u64, Cursor { rest, order }) {
                 Stop::EndOfFile => return Ok(damage),
@@ -107,7 +107,7 @@ impl<'a> ChunkReader<'a> {
             };
             if (len as u64) < self.chunk_size {
                 // A file that ends as it should is not cut off, whatever lies before that.
-                match stop_offset.filter(|_| self.buffer.ends_with(&[END_OF_FILE, 1])) {
+                match stop_offset.filter(|_| chunk.ends_with(&[END_OF_FILE, 1])) {
                     Some(offset) => _ = damage.first_bad_record.get_or_insert(offset),
                     None => damage.cut_off = Some(stop_offset.unwrap_or(end)),
                 }
@@ -115,6 +115,23 @@ impl<'a> ChunkReader<'a> {
             }
             damage.first_bad_record = damage.first_bad_record.or(stop_offset);
         }
+    }
+
+    /// Reads a chunk, or what is left of the file, in as few calls as can be. Returns its length.
+    fn fill(&mut self, file: &mut File) -> std::io::Result<usize> {
+        let mut len = 0;
+        while (len as u64) < self.chunk_size {
+            if len == self.buffer.len() {
+                self.buffer.resize((2 * len as u64).max(64 << 10).min(self.chunk_size) as usize, 0);
+            }
+            match file.read(&mut self.buffer[len..]) {
+                Ok(0) => break,
+                Ok(more) => len += more,
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(len)
     }
 
     /// Gives each record of a file without events to `decode`, and counts those that it finds too short.

@@ -29,7 +29,7 @@ struct Ranks {
 }
 
 impl Ranks {
-    #[inline]
+    #[inline(always)]
     fn process(&self, own_process: u32, rank: u32) -> Option<u32> {
         match self.group.kind {
             GroupKind::OwnProcess => Some(own_process),
@@ -38,7 +38,7 @@ impl Ranks {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn world_process(&self, world_rank: u64) -> Option<u32> {
         *self.world.get(usize::try_from(world_rank).ok()?)?
     }
@@ -75,7 +75,7 @@ impl Communicators {
     }
 
     /// Reads rank, communicator and tag. The inner `None` is a peer that the definitions do not resolve.
-    #[inline]
+    #[inline(always)]
     pub fn channel(
         &self,
         c: &mut Cursor,
@@ -90,7 +90,7 @@ impl Communicators {
         }))
     }
 
-    #[inline]
+    #[inline(always)]
     fn peer(&self, communicator: u32, own_process: u32, rank: u32) -> Option<u32> {
         let ranks = match self.0.get(&communicator)? {
             Peers::Within(ranks) => ranks,

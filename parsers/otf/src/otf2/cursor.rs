@@ -37,11 +37,13 @@ impl<'a> Cursor<'a> {
         if size > widest {
             return (size == 255).then_some(u64::MAX);
         }
-        let word = self.rest.first_chunk().copied().filter(|_| self.order == ByteOrder::Little);
+        let word = self.rest.first_chunk().copied();
         let bytes = self.rest.split_off(..size)?;
-        Some(match word {
-            Some(word) => u64::from_le_bytes(word) & u64::MAX.unbounded_shr(64 - 8 * size as u32),
-            None => number(bytes, self.order),
+        let little = word.map_or_else(|| little_endian(bytes), u64::from_le_bytes);
+        let unused_bits = 64 - 8 * size as u32;
+        Some(match self.order {
+            ByteOrder::Little => little & u64::MAX.unbounded_shr(unused_bits),
+            ByteOrder::Big => little.swap_bytes().unbounded_shr(unused_bits),
         })
     }
 
@@ -81,10 +83,16 @@ impl<'a> Cursor<'a> {
     }
 }
 
-#[inline(never)]
-fn number(bytes: &[u8], order: ByteOrder) -> u64 {
-    let append = |value: u64, &byte: &u8| value << 8 | u64::from(byte);
-    if order == ByteOrder::Little { bytes.iter().rev().fold(0, append) } else { bytes.iter().fold(0, append) }
+/// Of up to eight bytes. Reads that overlap take the place of a loop, whose end would be mispredicted.
+#[inline(always)]
+fn little_endian(bytes: &[u8]) -> u64 {
+    let byte = |index: usize| bytes.get(index).map_or(0, |&byte| u64::from(byte) << (8 * index));
+    match bytes.first_chunk().zip(bytes.last_chunk()) {
+        Some((&low, &high)) => {
+            u64::from(u32::from_le_bytes(low)) | u64::from(u32::from_le_bytes(high)) << (8 * (bytes.len() - 4))
+        }
+        None => byte(0) | byte(bytes.len() / 2) | byte(bytes.len().wrapping_sub(1)),
+    }
 }
 
 #[cfg(test)]

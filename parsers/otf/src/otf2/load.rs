@@ -60,11 +60,11 @@ pub fn load(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<()
     run.count("ticks_per_second", "Clock ticks per second", clock.ticks_per_second);
     let is_damaged = outcomes.iter().any(|outcome| !outcome.warnings.is_empty());
     warn_of_damage(&mut outcomes, run);
-    report_counts(outcomes.iter().filter(|outcome| is_chosen(&outcome.task)).map(|outcome| &outcome.decoded), run);
+    report_counts(outcomes.iter().filter(|outcome| is_chosen(&outcome.task)).map(|outcome| &*outcome.decoded), run);
 
     let (mut calls, mut flushes) = (regions.into_layer(), LayerBuilder::new(FLUSHES));
     let flush = flushes.intern(Routine::new("Buffer flush", MEASUREMENT, Class::Overhead));
-    let (mut ends, mut flush_track) = (Vec::new(), TrackBuilder::default());
+    let (mut ends, mut flush_track) = (Vec::with_capacity(outcomes.len()), TrackBuilder::default());
     for Outcome { task, decoded, .. } in outcomes {
         decoded.extent.into_iter().for_each(|extent| run.cover(extent));
         run.events.counters.extend(decoded.metrics.into_counters(task.location, &definitions, &lanes));
@@ -72,8 +72,10 @@ pub fn load(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<()
         calls.set_track(lane, decoded.calls);
         samples.set_track(lane, decoded.samples);
         let extent = decoded.extent.unwrap_or_default();
-        decoded.flushes.into_iter().for_each(|range| flush_track.span(range.clipped(extent), flush));
-        flushes.set_track(lane, flush_track.finish());
+        if !decoded.flushes.is_empty() {
+            decoded.flushes.into_iter().for_each(|range| flush_track.span(range.clipped(extent), flush));
+            flushes.set_track(lane, flush_track.finish());
+        }
         decoded.unrecorded.into_iter().for_each(|range| run.mark_unrecorded(lane, range));
         decoded.collectives.add_to(&mut run.events);
         ends.push(decoded.ends);

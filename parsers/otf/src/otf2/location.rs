@@ -25,7 +25,7 @@ pub struct Task {
 
 pub struct Outcome {
     pub task: Task,
-    pub decoded: Decoded,
+    pub decoded: Box<Decoded>,
     pub has_definitions: bool,
     pub renumbers_regions: bool,
     pub warnings: Vec<String>,
@@ -74,7 +74,7 @@ impl<'a> LocationReader<'a> {
                 !task.expects_events
             }
         };
-        let decoded = decoder.finish(is_whole);
+        let decoded = Box::new(decoder.finish(is_whole));
         Ok(Outcome {
             task,
             decoded,

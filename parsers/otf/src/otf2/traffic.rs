@@ -110,7 +110,7 @@ impl<'a> Traffic<'a> {
     }
 
     /// The inner `None` is a channel that cannot be told, or that no chosen lane can share.
-    #[inline]
+    #[inline(always)]
     fn channel(&mut self, c: &mut Cursor, is_send: bool) -> Option<Option<Channel>> {
         let channel = self.archive.communicators.channel(c, self.local, self.process, is_send)?;
         let (Some(Channel([sender, receiver, ..])), Some(chosen)) = (channel, &self.archive.chosen_processes) else {

@@ -88,6 +88,7 @@ fn selection(ui: &mut Ui, focus: &Focus, actions: &mut Actions) {
     let title = match period {
         Period::MainPhase => "Main phase",
         Period::Range(_) => "Selected range",
+        Period::Whole | Period::Phase(_) if run.part.has_times() => "Loaded part",
         Period::Whole | Period::Phase(_) => "Whole run",
     };
     if heading(ui, title, (focus.range.is_some() || !focus.lanes.is_empty()).then_some("Clear")) {
@@ -101,9 +102,9 @@ fn selection(ui: &mut Ui, focus: &Focus, actions: &mut Actions) {
     if period != Period::Whole && run.has_timeline() {
         pair(ui, None, "From", &units::interval(range.start - run.origin(), range.duration()));
     }
-    let lanes = match (focus.lanes.len(), focus.lanes.iter().next()) {
+    let lanes = match (focus.scope().lanes.len(), focus.lanes.iter().next()) {
         (1, Some(lane)) => names::lane(run, lane),
-        (0, _) => format!("all {}", units::count(run.lanes.len() as u64)),
+        (all, _) if all == run.lanes.len() && focus.lanes.is_empty() => format!("all {}", units::count(all as u64)),
         (some, _) => format!("{} of {}", units::count(some as u64), units::count(run.lanes.len() as u64)),
     };
     pair(ui, None, "Lanes", &lanes);
