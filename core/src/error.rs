@@ -19,6 +19,9 @@ pub enum LoadError {
     /// Sizes are in bytes. `lanes` is 0 if they are not known yet.
     #[error("{} needs about {} MB of memory, and {} MB are free", path.display(), needed / 1_000_000, free / 1_000_000)]
     TooLarge { path: PathBuf, needed: u64, free: u64, lanes: usize },
+    /// A parser panicked.
+    #[error("cannot open {}: Raceway failed while reading it ({cause}). That is a bug in Raceway", path.display())]
+    Crashed { path: PathBuf, cause: String },
     #[error("loading was cancelled")]
     Cancelled,
 }
@@ -35,5 +38,22 @@ impl LoadError {
 
     pub fn unsupported(path: &Path, cause: impl Into<String>) -> Self {
         Self::Unsupported { path: path.into(), cause: cause.into() }
+    }
+
+    /// For files that the user knows under other names.
+    pub fn reworded(mut self, new_path: impl Fn(&Path) -> PathBuf, new_text: impl Fn(&str) -> String) -> Self {
+        match &mut self {
+            Self::Unreadable { path, .. }
+            | Self::Unwritable { path, .. }
+            | Self::NotATrace { path, .. }
+            | Self::TooLarge { path, .. } => {
+                *path = new_path(path);
+            }
+            Self::Damaged { path, cause } | Self::Unsupported { path, cause } | Self::Crashed { path, cause } => {
+                (*path, *cause) = (new_path(path), new_text(cause));
+            }
+            Self::Cancelled => {}
+        }
+        self
     }
 }

@@ -51,6 +51,7 @@ impl RunBuilder {
             format_name,
             modified: crate::model::modified(&path),
             path,
+            unpacked: None,
             extent: TimeRange::default(),
             origin: 0,
             part: Part::default(),

@@ -15,6 +15,8 @@ pub struct Run {
     pub path: PathBuf,
     /// When that file was last written, as of the load.
     pub modified: Option<SystemTime>,
+    /// For a run in an archive: keeps its unpacked files, which records and reports are read from.
+    pub unpacked: Option<Arc<dyn std::any::Any + Send + Sync>>,
     /// From the first record to the last.
     pub extent: TimeRange,
     pub(crate) origin: Nanos,

@@ -1,5 +1,6 @@
 //! Finding the other files of a run.
 
+use std::fs::{DirEntry, FileType};
 use std::path::{Path, PathBuf};
 
 use raceway_core::{LoadError, Progress};
@@ -9,10 +10,17 @@ pub fn list<K: Ord>(folder: &Path, key_of: impl Fn(&str) -> Option<K>) -> Result
     let mut files = Vec::new();
     for entry in folder.read_dir().map_err(LoadError::reading(folder))? {
         let entry = entry.map_err(LoadError::reading(folder))?;
-        files.extend(entry.file_name().to_str().and_then(&key_of).map(|key| (key, entry.path())));
+        let file = key_of(&entry.file_name().to_string_lossy()).map(|key| (key, entry.path()));
+        files.extend(file.filter(|_| !is_special(&entry)));
     }
     files.sort();
     Ok(files)
+}
+
+/// Reading a pipe or a device may never end.
+fn is_special(entry: &DirEntry) -> bool {
+    let is_plain = |kind: FileType| kind.is_file() || kind.is_dir();
+    !entry.file_type().is_ok_and(is_plain) && entry.path().metadata().is_ok_and(|target| !is_plain(target.file_type()))
 }
 
 pub fn folder_of(file: &Path) -> &Path {

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use raceway_writing::Shard;
 use tempfile::{NamedTempFile, TempDir};
 
+use crate::find::{archive_around, real, run_of};
+
 const TEMPORARY_PREFIX: &str = ".raceway-";
 
 /// A file under a temporary name beside its place. Dropping it removes it.
@@ -23,9 +25,9 @@ impl NewFile {
             return Err(Error::new(ErrorKind::InvalidInput, "it is a folder, a pipe or a device"));
         }
         let place = place_of(path)?;
-        let owners = crate::find_runs(&place).into_iter().flatten().map(|run| run.path);
-        let owners: Vec<_> = owners.chain([place.clone()]).collect();
-        if inputs.into_iter().any(|input| owners.contains(&real(input))) {
+        let owners = [path, &place].into_iter().filter_map(|file| run_of(&std::path::absolute(file).ok()?).ok()?);
+        let owners: Vec<_> = owners.map(|run| real(&run.path)).chain([place.clone()]).collect();
+        if inputs.into_iter().any(|input| owners.contains(&real(archive_around(input).unwrap_or(input)))) {
             return Err(Error::new(ErrorKind::InvalidInput, "it is a file of a run that is being read"));
         }
         // Unlike a temporary file, the result is for whoever may read the user's other files.
@@ -112,10 +114,4 @@ fn temporary() -> tempfile::Builder<'static, 'static> {
 
 fn folder_of(place: &Path) -> Result<&Path> {
     place.parent().ok_or(ErrorKind::InvalidInput.into())
-}
-
-/// Without links. The path that stands for a run need not exist, but its folder does.
-fn real(path: &Path) -> PathBuf {
-    let in_real_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
-    path.canonicalize().ok().or_else(in_real_folder).unwrap_or_else(|| path.into())
 }

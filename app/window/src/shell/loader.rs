@@ -1,12 +1,11 @@
 //! Takes paths through finding their runs and loading them, off the UI thread.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
 use raceway_core::{LoadError, Progress};
-use raceway_formats::{FoundRun, find_runs};
+use raceway_formats::{Finder, Found, FoundRun};
 use raceway_view::names;
 
 use super::Tab;
@@ -16,17 +15,25 @@ use crate::run::{Focus, Loaded, RunView, SharedPalette};
 
 const CRASH: &str = "Raceway failed while reading this. That is a bug in Raceway, not in the trace";
 
-pub type Search = Job<Vec<(PathBuf, Result<Vec<FoundRun>, LoadError>)>>;
+type Finds = Vec<(PathBuf, Result<Found, LoadError>)>;
+
+pub type Search = Job<Finds>;
 
 /// A load in progress. Dropping it cancels the load.
 pub struct Loading {
     pub path: PathBuf,
     pub progress: Arc<Progress>,
-    job: Job<Result<Loaded, LoadError>>,
+    job: Job<Result<Outcome, LoadError>>,
+}
+
+enum Outcome {
+    /// The runs in an archive, which are loaded next.
+    Unpacked(Vec<FoundRun>),
+    Loaded(Box<Loaded>),
 }
 
 impl Loading {
-    fn outcome(&self) -> Option<Result<Loaded, String>> {
+    fn outcome(&self) -> Option<Result<Outcome, String>> {
         Some(self.job.outcome()?.map_or(Err(CRASH.into()), |loaded| loaded.map_err(|error| error.to_string())))
     }
 }
@@ -49,7 +56,7 @@ impl Loader {
     }
 
     pub fn find(&self, paths: Vec<PathBuf>) -> Tab {
-        Tab::Searching(self.jobs.start(|| paths.into_iter().map(|path| (path.clone(), find_runs(&path))).collect()))
+        Tab::Searching(self.jobs.start(|| Finder::new(&Progress::default()).look_at_all(paths)))
     }
 
     /// The tabs that take the place of one whose job has ended. There is at least one.
@@ -60,15 +67,17 @@ impl Loader {
                 Err(Crashed) => vec![Tab::failed("Search", CRASH)],
             }),
             Tab::Loading(loading) => Some(vec![match loading.outcome()? {
-                Ok(loaded) => {
+                Ok(Outcome::Unpacked(runs)) => self.tab_for(loading.path.clone(), runs),
+                Ok(Outcome::Loaded(loaded)) => {
                     self.runs_opened += 1;
-                    Tab::Open(Box::new(RunView::new(RunId(self.runs_opened), Focus::new(loaded), self.jobs.clone())))
+                    Tab::Open(Box::new(RunView::new(RunId(self.runs_opened), Focus::new(*loaded), self.jobs.clone())))
                 }
                 Err(message) => Tab::failed(names::run(&loading.path), message),
             }]),
             Tab::Open(view) => {
                 match view.reloading.as_ref()?.outcome()? {
-                    Ok(loaded) => view.replace(loaded),
+                    Ok(Outcome::Loaded(loaded)) => view.replace(*loaded),
+                    Ok(Outcome::Unpacked(_)) => unreachable!("a reload is of a run that was found"),
                     Err(message) => (view.reloading, view.reload_failure) = (None, Some(message)),
                 }
                 None
@@ -77,33 +86,44 @@ impl Loader {
         }
     }
 
-    /// Several files of one run open it once.
-    fn tabs_for(&self, found: Vec<(PathBuf, Result<Vec<FoundRun>, LoadError>)>) -> Vec<Tab> {
-        let mut seen = HashSet::new();
-        let tabs = found.into_iter().filter_map(|(path, runs)| match runs {
-            Ok(mut runs) if runs.len() == 1 => runs
-                .pop()
-                .filter(|run| seen.insert((run.format.id(), run.path.clone())))
-                .map(|run| Tab::Loading(self.load(run, None))),
-            Ok(runs) => Some(Tab::Choice { folder: path, runs }),
-            Err(error) => Some(Tab::failed(names::run(&path), error.to_string())),
+    fn tabs_for(&self, found: Finds) -> Vec<Tab> {
+        let tabs = found.into_iter().map(|(path, found)| match found {
+            Ok(Found::Runs(runs)) => self.tab_for(path, runs),
+            Ok(Found::Packed(path)) => Tab::Loading(
+                self.start(path.clone(), move |progress| Finder::new(progress).runs(&path).map(Outcome::Unpacked)),
+            ),
+            Err(error) => Tab::failed(names::run(&path), error.to_string()),
         });
         let mut tabs: Vec<_> = tabs.collect();
         tabs.sort_by_key(|tab| matches!(tab, Tab::Failed { .. }));
         tabs
     }
 
+    fn tab_for(&self, path: PathBuf, mut runs: Vec<FoundRun>) -> Tab {
+        if runs.len() == 1 { Tab::Loading(self.load(runs.remove(0), None)) } else { Tab::Choice { folder: path, runs } }
+    }
+
+    fn start(
+        &self,
+        path: PathBuf,
+        work: impl FnOnce(&Progress) -> Result<Outcome, LoadError> + Send + 'static,
+    ) -> Loading {
+        let progress = Arc::<Progress>::default();
+        let reported = progress.clone();
+        Loading { path, progress, job: self.jobs.start(move || work(&reported)) }
+    }
+
     /// The user's changes to an `earlier` load of the run are kept.
     pub fn load(&self, run: FoundRun, earlier: Option<Same<Loaded>>) -> Loading {
-        let (path, progress, palette) = (run.path.clone(), Arc::<Progress>::default(), self.palette.clone());
-        let reported = progress.clone();
-        let job = self.jobs.start(move || {
+        let palette = self.palette.clone();
+        self.start(run.path.clone(), move |progress| {
             let start = Instant::now();
             // Threads of its own, so that queries on the runs that are open do not queue behind the load.
             let pool = rayon::ThreadPoolBuilder::new().build();
             let pool = pool.map_err(|error| LoadError::unsupported(&run.path, error.to_string()))?;
-            pool.install(|| Ok(Loaded::new(run.load(&reported)?, palette, earlier.as_deref(), start)))
-        });
-        Loading { path, progress, job }
+            pool.install(|| {
+                Ok(Outcome::Loaded(Loaded::new(run.load(progress)?, palette, earlier.as_deref(), start).into()))
+            })
+        })
     }
 }

@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use raceway_core::query::{LaneSet, Period, Profile, Scope, profile};
@@ -7,6 +8,25 @@ use raceway_formats::FoundRun;
 pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
 }
+
+/// A fixture of each format, and of each way in which one lays out its files.
+pub const SAMPLES: [&str; 15] = [
+    "eden-stored",
+    "ghc-stress",
+    "otf2-eztrace",
+    "otf1-long",
+    "charm-phases",
+    "charm-sumonly",
+    "charm-logs",
+    "charm-logs-gzip",
+    "tau-metrics",
+    "tau-odd-names",
+    "tau-xml",
+    "tau-ppk",
+    "tau-trace",
+    "qrm-labels",
+    "paje",
+];
 
 pub fn example(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../resources/examples").join(name)
@@ -46,4 +66,19 @@ pub fn all_records(run: &Run) -> Vec<Record> {
 
 pub fn checks(run: &Run) -> Vec<Check> {
     FoundRun::of(run).unwrap().format.records().unwrap().validate(run, &Progress::default()).unwrap()
+}
+
+/// What two loads of one trace must agree on.
+pub fn assert_same(run: &Run, original: &Run, about: &str) {
+    let outline = |run: &Run| (run.format_id, run.extent, run.records, run.lanes.len(), run.events.messages.sends);
+    assert_eq!((outline(run), &run.facts), (outline(original), &original.facts), "{about}");
+    assert_eq!(run.warnings.len(), original.warnings.len(), "{about}: {:?}", run.warnings);
+    // Ids and the order of equal rows may follow the order in which threads finish.
+    let rows = |run: &Run, layer| -> BTreeMap<_, _> {
+        let rows = table(run, layer, Period::Whole).rows;
+        rows.iter().map(|row| (run.layer(layer).routine(row.routine).name.clone(), row.totals)).collect()
+    };
+    for layer in original.layer_ids() {
+        assert_eq!(rows(run, layer), rows(original, layer), "{about}");
+    }
 }

@@ -1,42 +1,32 @@
 //! Cut and garbled files give what is whole with a warning, or an error. Debug builds also catch overflows here.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use proptest::prelude::*;
-use proptest::sample::Index;
+use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
-use raceway_core::query::{Buckets, Period, ZoomIndex};
-use raceway_core::{Alignment, Class, LaneId, LayerId, Progress, Run, TimeRange};
+use raceway_core::query::Period;
+use raceway_core::{Class, LaneId, LayerId, Nanos, Run, TimeRange};
 use raceway_formats::FoundRun;
 use tempfile::TempDir;
 
 use crate::common::{all_records, checks, example, fixture, load, table, try_load, utilization};
+use crate::harness::{check_path, check_run, files_below};
+use crate::packing::Packing;
 
 /// A trace that a test may damage.
 pub struct Copy {
     pub folder: TempDir,
-    files: Vec<PathBuf>,
+    pub files: Vec<PathBuf>,
 }
 
 impl Copy {
     pub fn of(original: &Path) -> Self {
-        let mut copy = Self { folder: tempfile::tempdir().unwrap(), files: Vec::new() };
-        let mut pending = vec![PathBuf::new()];
-        while let Some(relative) = pending.pop() {
-            let (from, to) = (original.join(&relative), copy.folder.path().join(&relative));
-            if from.is_dir() {
-                fs::create_dir_all(to).unwrap();
-                pending.extend(from.read_dir().unwrap().map(|entry| relative.join(entry.unwrap().file_name())));
-            } else if !from.ends_with("expected.json") && from.extension().is_none_or(|extension| extension != "projrc")
-            {
-                fs::copy(from, &to).unwrap();
-                copy.files.push(to);
-            }
-        }
-        copy.files.sort();
-        copy
+        let folder = tempfile::tempdir().unwrap();
+        let files = copy_trace(original, folder.path());
+        Self { folder, files }
     }
 
     pub fn edit(&self, file: impl AsRef<Path>, change: impl FnOnce(&mut Vec<u8>)) {
@@ -45,6 +35,17 @@ impl Copy {
         change(&mut bytes);
         fs::write(path, bytes).unwrap();
     }
+}
+
+/// Returns the new files.
+pub fn copy_trace(original: &Path, folder: &Path) -> Vec<PathBuf> {
+    let names = files_below(original).into_iter().filter(|name| name.extension().is_none_or(|end| end != "projrc"));
+    let copy = |name: PathBuf| {
+        fs::create_dir_all(folder.join(&name).parent().unwrap()).unwrap();
+        fs::copy(original.join(&name), folder.join(&name)).unwrap();
+        folder.join(name)
+    };
+    names.map(copy).collect()
 }
 
 /// Formats that have a mark at their end, or counts, so that any cut can be noticed.
@@ -75,31 +76,41 @@ const OPEN_ENDED: [&str; 9] = [
     "paje",
 ];
 
+const ACCOUNTED: [&str; 7] =
+    ["ghc-stress", "eden-deflate", "otf2-eztrace", "charm-logs", "charm-logs-gzip", "tau-ppk", "tau-xml"];
+
 fn originals(names: &[&'static str]) -> impl Strategy<Value = PathBuf> + use<> {
-    proptest::sample::select(names.to_vec()).prop_map(fixture)
+    select(names.to_vec()).prop_map(fixture)
 }
 
-fn ask_everything(run: Run) {
-    let format = FoundRun::of(&run).unwrap().format;
-    if let Some(merger) = format.merger() {
-        let mut merged = tempfile::NamedTempFile::new().unwrap();
-        if merger.merge(&[&run.path, &run.path], Alignment::Start, &mut merged, &Progress::default()).is_ok() {
-            assert_eq!(load(merged.path()).records, run.records.map(|count| 2 * count));
-        }
+/// Time that the damaged run shows as idle, beyond what the whole one does, on the lane with the most of it.
+fn invented_idle_time(damaged: &Run, whole: &Run) -> Nanos {
+    let idle = |run: &Run| {
+        let lanes = table(run, LayerId::PRIMARY, Period::Whole).lanes;
+        let name =
+            |lane| (run.lane(lane).group.map(|group| run.group(group).name.clone()), run.lane(lane).name.clone());
+        lanes.iter().map(|usage| (name(usage.lane), usage.times[Class::Idle])).collect::<HashMap<_, _>>()
+    };
+    let before = idle(whole);
+    idle(damaged).iter().filter_map(|(lane, time)| Some(time - before.get(lane)?)).max().unwrap_or(0).max(0)
+}
+
+type Change = (Index, u8, usize);
+
+fn changes() -> impl Strategy<Value = Vec<Change>> {
+    let byte = prop_oneof![Just(0u8), Just(255), Just(b'9'), any::<u8>()];
+    proptest::collection::vec((any::<Index>(), byte, 1..9usize), 1..12)
+}
+
+fn garble(bytes: &mut [u8], changes: Vec<Change>) {
+    for (place, byte, count) in changes {
+        let start = place.index(bytes.len());
+        bytes[start..].iter_mut().take(count).for_each(|old| *old = byte);
     }
-    if format.records().is_some() {
-        assert!(all_records(&run).is_sorted_by_key(|record| record.time));
-        assert!(!checks(&run).is_empty());
-    }
-    let (run, lanes) = (Arc::new(run.clone()), run.lane_ids().collect::<Vec<_>>());
-    let part = TimeRange::new(run.extent.start + run.extent.duration() / 3, run.extent.end - run.extent.duration() / 3);
-    for layer in run.layer_ids() {
-        for period in [Period::Whole, Period::MainPhase, Period::Range(part)] {
-            assert!(table(&run, layer, period).rows.iter().all(|row| row.totals.calls >= 0));
-        }
-        let index = ZoomIndex::new(run.clone(), layer, vec![0; run.layer(layer).routines.len()]);
-        index.innermost(&lanes, Buckets::covering(run.extent, run.extent.duration() / 50));
-    }
+}
+
+fn any_original() -> impl Strategy<Value = PathBuf> {
+    originals(&[&DELIMITED[..], &OPEN_ENDED].concat())
 }
 
 proptest! {
@@ -121,7 +132,7 @@ proptest! {
                 prop_assert!(checks(&run)[0].fault.is_some(), "{name}");
                 prop_assert_eq!(Some(all_records(&run).len() as u64), run.records);
             }
-            ask_everything(run);
+            check_run(&run);
         }
     }
 
@@ -136,27 +147,55 @@ proptest! {
         if let Ok(run) = try_load(copy.folder.path()) {
             let name = file.file_name().unwrap().to_str().unwrap();
             prop_assert!(run.warnings.iter().any(|warning| warning.contains(name)), "{name} at {len}: {:?}", run.warnings);
-            ask_everything(run);
+            check_run(&run);
         }
     }
 
     #[test]
-    fn garbage_gives_a_run_or_an_error(
-        original in originals(&[&DELIMITED[..], &OPEN_ENDED].concat()),
-        file: Index,
-        changes in proptest::collection::vec((any::<Index>(), prop_oneof![Just(0u8), Just(255), Just(b'9'), any::<u8>()], 1..9usize), 1..12),
-    ) {
+    fn garbage_gives_a_run_or_an_error(original in any_original(), file: Index, changes in changes()) {
         let copy = Copy::of(&original);
-        copy.edit(file.get(&copy.files), |bytes| {
-            for (place, byte, count) in changes {
-                let start = place.index(bytes.len());
-                bytes[start..].iter_mut().take(count).for_each(|old| *old = byte);
-            }
-        });
-        match try_load(copy.folder.path()) {
-            Ok(run) => ask_everything(run),
-            Err(error) => prop_assert!(error.to_string().contains(copy.folder.path().to_str().unwrap())),
+        copy.edit(file.get(&copy.files), |bytes| garble(bytes, changes));
+        check_path(copy.folder.path(), |_| true);
+    }
+
+    #[test]
+    fn what_is_cut_off_or_missing_is_never_idle_time(original in originals(&ACCOUNTED), file: Index, place: Option<Index>) {
+        let copy = Copy::of(&original);
+        let file = file.get(&copy.files);
+        match place {
+            Some(place) => copy.edit(file, |bytes| bytes.truncate(place.index(bytes.len()))),
+            None => fs::remove_file(file).unwrap(),
         }
+        for run in check_path(copy.folder.path(), |_| true) {
+            prop_assert_eq!(invented_idle_time(&run, &load(&original)), 0, "{:?}", file);
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 96, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn a_cut_archive_is_never_silent(original in any_original(), packing in select(&Packing::ALL), place: Index) {
+        let packed = packing.pack_folder(&original);
+        // A tar archive is whole from its second block of zeros on.
+        let spare = if packing == Packing::Tar { 512 } else { 0 };
+        let bytes = fs::read(&packed).unwrap();
+        fs::write(&packed, &bytes[..place.index(bytes.len() - spare)]).unwrap();
+        for run in check_path(packed.path(), |_| true) {
+            let is_told = run.warnings.first().is_some_and(|first| first.starts_with(packed.path().to_str().unwrap()));
+            prop_assert!(is_told, "{:?}", run.warnings);
+            prop_assert!(run.records <= load(&original).records);
+        }
+    }
+
+    #[test]
+    fn a_garbled_archive_gives_runs_or_an_error(original in any_original(), packing in select(&Packing::ALL), changes in changes()) {
+        let packed = packing.pack_folder(&original);
+        let mut bytes = fs::read(&packed).unwrap();
+        garble(&mut bytes, changes);
+        fs::write(&packed, bytes).unwrap();
+        check_path(packed.path(), |_| true);
     }
 }
 

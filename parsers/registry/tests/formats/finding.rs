@@ -2,10 +2,11 @@
 
 use std::fs;
 
-use raceway_core::{LoadError, Progress};
-use raceway_formats::find_runs;
+use raceway_core::LoadError;
+use raceway_formats::{FORMATS, find_runs};
 
 use crate::common::{example, fixture, try_load};
+use crate::packing::{Packing, gzipped};
 
 #[test]
 fn the_folder_and_every_file_of_a_run_mean_that_run() {
@@ -17,17 +18,6 @@ fn the_folder_and_every_file_of_a_run_mean_that_run() {
             let paths: Vec<_> =
                 find_runs(&example(folder).join(file)).unwrap().into_iter().map(|run| run.path).collect();
             assert_eq!(paths, [example(folder).join(files[0])], "{file}");
-        }
-    }
-}
-
-#[test]
-fn every_file_of_every_fixture_means_one_run() {
-    for name in ["tau-metrics", "tau-snapshots", "tau-trace", "otf1-long", "otf1-zlib", "charm-logs", "charm-logs-gzip"]
-    {
-        let whole = format!("{:?}", find_runs(&fixture(name)).unwrap());
-        for entry in fixture(name).read_dir().unwrap().flatten().filter(|entry| entry.file_name() != "expected.json") {
-            assert_eq!(format!("{:?}", find_runs(&entry.path()).unwrap()), whole);
         }
     }
 }
@@ -49,14 +39,6 @@ fn loose_logs_of_several_machines_are_one_eden_run() {
 fn a_folder_of_folders_offers_each_run() {
     let formats: Vec<_> = find_runs(&example("")).unwrap().iter().map(|run| run.format.id()).collect();
     assert_eq!(formats, ["charm-summary", "ghc-eventlog", "otf2", "tau-profile"]);
-}
-
-#[test]
-fn an_eventlog_is_known_by_its_content() {
-    let folder = tempfile::tempdir().unwrap();
-    let renamed = folder.path().join("запуск 1.txt");
-    fs::copy(example("haskell/pipeline.eventlog"), &renamed).unwrap();
-    assert_eq!(try_load(&renamed).unwrap().records, Some(14_057));
 }
 
 #[test]
@@ -82,10 +64,66 @@ fn errors_name_the_file_and_the_cause() {
 }
 
 #[test]
-fn every_format_stops_when_cancelled() {
-    let progress = Progress::default();
-    progress.cancel();
-    for run in [example(""), fixture("")].iter().flat_map(|folder| find_runs(folder).unwrap()) {
-        assert!(matches!(run.load(&progress), Err(LoadError::Cancelled)));
+fn files_of_other_tools_get_the_list_of_formats() {
+    let cube =
+        Packing::Tar.pack([("0.data", &b"CUBEX.DATA\0\0"[..]), ("anchor.xml", b"<?xml version=\"1.0\"?>\n<cube>")]);
+    for (name, content) in [
+        ("profile.cubex", &cube[..]),
+        ("profile.cube.gz", &gzipped(b"<?xml version=\"1.0\"?>\n<cube version=\"3.0\">")),
+        ("Main.prof", b"\tSat Jan  2 10:00 2027 Time and Allocation Profiling Report  (Final)\n"),
+        ("Main.hp", b"JOB \"Main\"\nDATE \"Sat Jan  2 10:00 2027\"\nSAMPLE_UNIT \"seconds\"\n"),
+        ("perf.data", b"PERFILE2\x68\0\0\0\0\0\0\0"),
+        ("Font.otf", b"OTTO\0\x0c\0\x80\0\x03\0\x40CFF "),
+        ("letter.docx", &Packing::Zip.pack([("word/document.xml", &b"<w:document/>"[..])])),
+        ("empty", b""),
+        ("empty.eventlog", b""),
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join(name);
+        fs::write(&file, content).unwrap();
+        for path in [&file, folder.path()] {
+            let error = find_runs(path).unwrap_err();
+            let message = error.to_string();
+            assert!(
+                matches!(error, LoadError::NotATrace { .. }) && message.contains(path.to_str().unwrap()),
+                "{message}"
+            );
+            assert!(FORMATS.iter().all(|format| message.contains(format.name())), "{message}");
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn links_that_lead_nowhere_and_pipes_are_errors() {
+    use std::os::unix::fs::symlink;
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    symlink("gone", path("dangling")).unwrap();
+    symlink("loop", path("loop")).unwrap();
+    symlink(".", path("here")).unwrap();
+    crate::forms::make_pipe(&path("pipe"));
+    for (name, cause) in
+        [("dangling", "cannot read"), ("loop", "cannot read"), ("pipe", "a pipe"), ("here", "no trace")]
+    {
+        let message = find_runs(&path(name)).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn links_that_gather_the_files_of_several_nodes_are_one_run() {
+    let (nodes, gathered) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    for (node, name) in
+        ["0.0.0", "0.0.1", "1.0.0", "1.0.1"].map(|id| (nodes.path().join(&id[..1]), format!("profile.{id}")))
+    {
+        fs::create_dir_all(&node).unwrap();
+        fs::copy(fixture("tau-odd-names").join(&name), node.join(&name)).unwrap();
+        std::os::unix::fs::symlink(node.join(&name), gathered.path().join(name)).unwrap();
+    }
+    for path in [gathered.path(), &gathered.path().join("profile.1.0.1")] {
+        assert_eq!(try_load(path).unwrap().lanes.len(), 4);
     }
 }

@@ -3,6 +3,11 @@
 mod common;
 mod damage;
 mod finding;
+mod forms;
+mod harness;
+mod interruptions;
+mod packed;
+mod packing;
 mod records;
 mod references;
 mod stories;
