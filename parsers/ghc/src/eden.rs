@@ -11,9 +11,8 @@ use raceway_parsing::files;
 use raceway_parsing::records::{self, scratch};
 use rayon::prelude::*;
 
-use crate::facts::Statistics;
 use crate::header::{Header, MAGIC};
-use crate::source::{Placement, Source};
+use crate::source::{Placement, Source, Storage};
 use crate::{archive, ids, load, machines};
 
 pub struct Eden;
@@ -81,19 +80,20 @@ fn sources(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<Vec
 
 /// The machines by their numbers. It warns of faults in the files.
 fn open(path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<Vec<Machine>, LoadError> {
-    let logs = match loose_logs(path) {
-        Some(logs) => logs.into_iter().map(|path| (path, None)).collect(),
-        None => Vec::from_iter(
-            archive::logs(path, run, progress)?.into_iter().map(|(name, bytes)| (path.join(name), Some(bytes))),
-        ),
+    let surveyed = |source: Result<Source, _>| Ok(Machine::of(source?.surveyed(progress)?));
+    let member = |(name, storage): (String, Storage)| Source::new(path.join(name), storage);
+    let opened: Vec<Result<_, LoadError>> = match loose_logs(path) {
+        Some(logs) => logs.into_par_iter().map(Source::of_file).map(surveyed).collect(),
+        None => archive::logs(path, run, progress)?.into_par_iter().map(member).map(surveyed).collect(),
     };
-    let opened: Vec<_> =
-        logs.into_par_iter().map(|(path, bytes)| survey(Source::new(path, bytes)?, progress)).collect();
     progress.advance(0)?;
     run.warn_each(opened.iter().filter_map(|log| Some(format!("{}. Its machine is left out.", log.as_ref().err()?))));
     let mut machines: Vec<_> = opened.into_iter().flatten().collect();
     if machines.is_empty() {
         return Err(LoadError::damaged(path, "it holds no whole eventlog"));
+    }
+    if machines.iter().map(|machine| machine.caps).sum::<usize>() > u16::MAX.into() {
+        return Err(LoadError::unsupported(path, format!("its machines have over {} capabilities", u16::MAX)));
     }
     machines.sort_by_key(|machine| machine.number);
     Ok(machines)
@@ -107,21 +107,15 @@ struct Machine {
     origin: Option<i128>,
 }
 
-/// A log's machine and clock are in its global blocks, of which the one that matters is the last in the file.
-fn survey(source: Source, progress: &Progress) -> Result<Machine, LoadError> {
-    let (mut statistics, mut buffer) = (Statistics::default(), Vec::new());
-    for block in &source.blocks.blocks {
-        progress.advance(0)?;
-        match block.cap {
-            Some(cap) => statistics.declare_caps(if block.len() > 0 { usize::from(cap) + 1 } else { 0 }),
-            None => statistics.add(source.decode(block, &mut buffer)?.statistics),
-        }
+impl Machine {
+    fn of(source: Source) -> Self {
+        let (setup, name) = (source.setup, source.path.file_name());
+        let named = name.and_then(|name| split_name(name.to_str()?)).map(|(_, number)| number);
+        let number = setup.machine.map(|(number, _)| number).or(named).unwrap_or(0);
+        // The machine record's own clock overflows on 32-bit builds.
+        let origin = setup.wall_clock_origin.or(setup.machine.map(|(_, origin)| origin));
+        Self { number, caps: source.cap_count().max(1), origin, source }
     }
-    let named = source.path.file_name().and_then(|name| split_name(name.to_str()?)).map(|(_, number)| number);
-    let number = statistics.machine.map(|(number, _)| number).or(named).unwrap_or(0);
-    // The machine record's own clock overflows on 32-bit builds.
-    let origin = statistics.wall_clock_origin.or(statistics.machine.map(|(_, origin)| origin));
-    Ok(Machine { source, number, caps: statistics.declared_caps.max(1), origin })
 }
 
 /// Puts all machines on the clock of the one that started first.
@@ -149,7 +143,7 @@ fn align(machines: Vec<Machine>, run: &mut RunBuilder) -> Vec<Source> {
             FactValue::Time(offset_ns),
         );
         source.placement = Placement { index, machine: Some(number), first_cap, offset_ns };
-        first_cap = first_cap.saturating_add(caps.try_into().unwrap_or(u16::MAX));
+        first_cap += caps as u16;
         source
     };
     machines.into_iter().zip(0..).map(place).collect()

@@ -6,7 +6,8 @@ use std::time::{Duration, UNIX_EPOCH};
 use raceway_core::build::RunBuilder;
 use raceway_core::{FactValue, Nanos};
 
-use crate::counters::Gauge;
+use crate::frames::A_DAY_NS;
+use crate::gauges::Gauges;
 use crate::ids;
 use crate::payload::Payload;
 use crate::schedule::{Schedule, SpanSum};
@@ -97,12 +98,51 @@ pub struct Statistics {
     bytes_copied: u64,
     /// Each capability's latest counters, which count from the start.
     pub sparks: BTreeMap<Option<u16>, SparkFates>,
+}
+
+/// What a log's global blocks say of its process.
+#[derive(Clone, Copy, Default)]
+pub struct Setup {
     pub declared_caps: usize,
+    pub sampled_caps: usize,
     pub tick_interval_ns: Option<Nanos>,
     /// The nanoseconds since 1970 at time 0.
     pub wall_clock_origin: Option<i128>,
     /// An Eden machine's number, and the same by its own record.
     pub machine: Option<(u16, i128)>,
+}
+
+impl Setup {
+    #[inline]
+    pub fn add(&mut self, id: u16, time: Nanos, mut p: Payload) -> Option<()> {
+        match id {
+            ids::STARTUP => self.declared_caps = self.declared_caps.max(p.u16()?.into()),
+            ids::CREATE_CAP => self.declared_caps = self.declared_caps.max(usize::from(p.u16()?) + 1),
+            ids::TIME_SAMPLE => {
+                self.sampled_caps = self.sampled_caps.max(usize::from(u16::try_from(p.u32()?).ok()?) + 1);
+            }
+            ids::TIME_PROFILE_START => self.tick_interval_ns = Some(p.u64()?.min(A_DAY_NS) as Nanos),
+            // Its clock counts in tens of nanoseconds.
+            ids::CREATE_MACHINE => self.machine = Some((p.u16()?, i128::from(p.u64()?) * 10 - i128::from(time))),
+            ids::WALL_CLOCK => {
+                let (_capset, seconds, nanos) = (p.u32()?, p.u64()?, p.u32()?);
+                self.wall_clock_origin =
+                    Some(i128::from(seconds) * 1_000_000_000 + i128::from(nanos) - i128::from(time));
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    pub fn with(self, later: Self) -> Self {
+        Self {
+            declared_caps: self.declared_caps.max(later.declared_caps),
+            sampled_caps: self.sampled_caps.max(later.sampled_caps),
+            tick_interval_ns: later.tick_interval_ns.or(self.tick_interval_ns),
+            wall_clock_origin: self.wall_clock_origin.or(later.wall_clock_origin),
+            machine: self.machine.or(later.machine),
+        }
+    }
 }
 
 impl Default for Statistics {
@@ -114,10 +154,6 @@ impl Default for Statistics {
             parallel_collections: 0,
             bytes_copied: 0,
             sparks: BTreeMap::new(),
-            declared_caps: 0,
-            tick_interval_ns: None,
-            wall_clock_origin: None,
-            machine: None,
         }
     }
 }
@@ -137,17 +173,13 @@ impl Statistics {
         self.by_stop_status[usize::from(status).min(31)] += 1;
     }
 
-    pub fn declare_caps(&mut self, count: usize) {
-        self.declared_caps = self.declared_caps.max(count);
-    }
-
     pub fn add_collection(&mut self, record: CollectionRecord) {
         self.parallel_collections += u64::from(record.is_parallel);
         *self.by_generation.entry(record.generation).or_default() += 1;
         self.bytes_copied = self.bytes_copied.saturating_add(record.copied_bytes);
     }
 
-    /// Adds a block that comes later in the file.
+    /// Adds a block that comes later in its stream.
     pub fn add(&mut self, mut later: Self) {
         let sums = self.by_id.iter_mut().chain(&mut self.by_stop_status);
         sums.zip(later.by_id.iter().chain(&later.by_stop_status)).for_each(|(sum, count)| *sum += count);
@@ -155,15 +187,11 @@ impl Statistics {
         self.parallel_collections += later.parallel_collections;
         self.bytes_copied = self.bytes_copied.saturating_add(later.bytes_copied);
         self.sparks.append(&mut later.sparks);
-        self.declare_caps(later.declared_caps);
-        self.tick_interval_ns = later.tick_interval_ns.or(self.tick_interval_ns);
-        self.wall_clock_origin = self.wall_clock_origin.or(later.wall_clock_origin);
-        self.machine = self.machine.or(later.machine);
     }
 
-    pub fn report(&self, schedules: &[Schedule], gauges: &[(Gauge, Nanos, u64)], run: &mut RunBuilder) {
+    pub fn report(&self, setup: &Setup, schedules: &[Schedule], gauges: &Gauges, run: &mut RunBuilder) {
         run.set_records(self.by_id.iter().sum());
-        if let Some(nanos) = self.wall_clock_origin.and_then(|nanos| u64::try_from(nanos).ok()) {
+        if let Some(nanos) = setup.wall_clock_origin.and_then(|nanos| u64::try_from(nanos).ok()) {
             run.describe(
                 "Started",
                 humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_nanos(nanos)).to_string(),
@@ -185,7 +213,7 @@ impl Statistics {
             run.count(format!("gc_gen{generation}_count"), format!("Collections of generation {generation}"), count);
         }
         run.count("gc_parallel_count", "Parallel collections", self.parallel_collections);
-        self.report_heap(gauges, run);
+        gauges.report(self.has(ids::GC_STATS).then_some(self.bytes_copied), run);
 
         for (index, (key, fate)) in SPARK_FATES.into_iter().enumerate() {
             let count = self.sparks.values().map(|fates| fates[index]).fold(0, u64::saturating_add);
@@ -201,24 +229,9 @@ impl Statistics {
                 self.by_stop_status[usize::from(status)],
             );
         }
-        if let Some(interval) = self.tick_interval_ns {
+        if let Some(interval) = setup.tick_interval_ns {
             run.fact("tick_interval_ns", "Time between samples", FactValue::Time(interval));
         }
-    }
-
-    fn report_heap(&self, gauges: &[(Gauge, Nanos, u64)], run: &mut RunBuilder) {
-        let allocated = gauges.iter().filter(|(gauge, ..)| matches!(gauge, Gauge::Allocated(_)));
-        let latest_by_cap: BTreeMap<_, _> = allocated.map(|&(gauge, _, bytes)| (gauge, bytes)).collect();
-        let largest = |is_wanted: fn(&Gauge) -> bool| {
-            gauges.iter().filter(|(gauge, ..)| is_wanted(gauge)).map(|&(.., bytes)| bytes).max()
-        };
-        for (key, label, bytes) in [
-            ("bytes_allocated", "Allocated", latest_by_cap.into_values().reduce(u64::saturating_add)),
-            ("bytes_copied", "Copied by collections", self.has(ids::GC_STATS).then_some(self.bytes_copied)),
-            ("max_heap_bytes", "Largest heap", largest(|gauge| matches!(gauge, Gauge::HeapSize(_)))),
-            ("max_live_bytes", "Most live data", largest(|gauge| matches!(gauge, Gauge::LiveData(_)))),
-        ] {
-            bytes.into_iter().for_each(|bytes| run.fact(key, label, FactValue::Bytes(bytes)));
-        }
+        run.warn_count("Records of unknown kinds", self.by_id[usize::from(ids::UNKNOWN)], "They are skipped.");
     }
 }

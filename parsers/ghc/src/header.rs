@@ -11,11 +11,13 @@ use nom::{IResult, Parser};
 use raceway_core::LoadError;
 
 use crate::ids;
+use crate::words::templates;
 
 pub const MAGIC: &[u8] = b"hdrbhetb";
 const END: &[u8] = b"hetehdredatb";
 
 /// Real headers have about 3 KB.
+const USUAL_HEADER: u64 = 16 << 10;
 const LONGEST_HEADER: u64 = 1 << 20;
 
 /// Of a record's payload, which follows its id and time.
@@ -28,7 +30,8 @@ pub enum Size {
 #[derive(Clone, Copy, Debug)]
 pub struct RecordType {
     pub size: Size,
-    /// The record's id if it has the layout that Raceway knows for that id, and otherwise [`ids::OTHER`].
+    /// The record's id if it has the layout that Raceway knows for that id, and otherwise [`ids::OTHER`] or
+    /// [`ids::UNKNOWN`].
     pub read_as: u16,
 }
 
@@ -53,9 +56,13 @@ pub struct Header {
 }
 
 impl Header {
-    pub fn read(path: &Path, file: impl Read) -> Result<Self, LoadError> {
+    pub fn read(path: &Path, mut file: impl Read) -> Result<Self, LoadError> {
         let mut bytes = Vec::new();
-        file.take(LONGEST_HEADER).read_to_end(&mut bytes).map_err(LoadError::reading(path))?;
+        for len in [USUAL_HEADER, LONGEST_HEADER - USUAL_HEADER] {
+            if let Err(nom::Err::Incomplete(_)) = declarations(&bytes) {
+                (&mut file).take(len).read_to_end(&mut bytes).map_err(LoadError::reading(path))?;
+            }
+        }
         let (rest, mut declared) = declarations(&bytes).map_err(|error| match error {
             nom::Err::Incomplete(_) => LoadError::damaged(path, "it ends inside its header, before the first record"),
             nom::Err::Error(error) | nom::Err::Failure(error) => LoadError::damaged(
@@ -80,7 +87,8 @@ impl Header {
                 (Size::Fixed(size), Some(Size::Fixed(least))) => size >= least,
                 (size, known) => Some(size) == known,
             };
-            types[usize::from(id)] = Some(RecordType { size, read_as: if is_known { id } else { ids::OTHER } });
+            let unread = templates::with_size(id, size).map_or(ids::UNKNOWN, |_| ids::OTHER);
+            types[usize::from(id)] = Some(RecordType { size, read_as: if is_known { id } else { unread } });
         }
         Ok(Self { declared, types, len: (bytes.len() - rest.len()) as u64, has_shifted_stop_codes })
     }

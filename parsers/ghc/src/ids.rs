@@ -84,7 +84,9 @@ pub const MIGRATE_TASK: u16 = 56;
 pub const DELETE_TASK: u16 = 57;
 /// Its fields moved when it grew.
 pub const NONMOVING_CENSUS: u16 = 207;
-/// Stands for every record that is not read. No runtime uses it.
+/// Stands for every record that Raceway cannot even put into words. No runtime uses it.
+pub const UNKNOWN: u16 = 254;
+/// Stands for every other record that is not read.
 pub const OTHER: u16 = 255;
 /// Never written. Its presence in the header tells GHC 7.8.3 and later from 7.8.2.
 pub const STOP_CODES_FIXED: u16 = 59;

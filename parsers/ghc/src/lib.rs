@@ -4,29 +4,40 @@
 //! virtual CPU of the runtime) or from none, and blocks of different capabilities are in no time order. All numbers
 //! are big-endian.
 //!
-//! Blocks are decoded in parallel (`decode`), and joined in file order into a schedule per capability (`schedule`).
-//! Haskell threads move between capabilities, so `layers` then walks all schedules together, in time order.
+//! Blocks are decoded in parallel (`decode`), in about the order of their times (`sweep`), and joined into a schedule
+//! per capability (`capability`). Haskell threads move between capabilities, so `pairing` walks all of those together,
+//! in time order. It writes the `script` from which the `layers` are built.
 
 mod archive;
 mod blocks;
-mod counters;
+mod brackets;
+mod capability;
+mod census;
 mod decode;
 mod eden;
 mod facts;
 mod frames;
+mod gauges;
 mod header;
 mod ids;
+mod interleave;
 mod layers;
 mod load;
 mod log;
 mod machines;
 mod merge;
 mod messages;
+mod pairing;
 mod payload;
 mod records;
 mod reports;
 mod schedule;
+mod script;
 mod source;
+mod sweep;
+mod texts;
+mod thread_names;
+mod thread_table;
 mod words;
 
 use std::path::{Path, PathBuf};
@@ -52,7 +63,12 @@ impl Format for Eventlog {
     }
 
     fn load(&self, path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<(), LoadError> {
-        load::load(path, |path, _, _| Ok(vec![source::Source::new(path.into(), None)?]), run, progress)
+        load::load(
+            path,
+            |path, _, progress| Ok(vec![source::Source::of_file(path.into())?.surveyed(progress)?]),
+            run,
+            progress,
+        )
     }
 
     fn records(&self) -> Option<&dyn Records> {

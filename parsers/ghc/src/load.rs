@@ -5,20 +5,16 @@ use std::path::Path;
 
 use raceway_core::build::RunBuilder;
 use raceway_core::{LaneId, LaneKind, LoadError, Progress, TIME_LIMIT, TimeRange};
-use rayon::prelude::*;
 
-use crate::blocks::Block;
-use crate::layers::{self, CostCentres, GcPhases};
-use crate::log::{Cap, Log};
+use crate::facts::Setup;
+use crate::frames::{Condition, Ending};
+use crate::layers::{self, CostCentres, GcPhases, Sampled};
+use crate::log::{Gathered, Log};
 use crate::source::{Placement, Source};
-use crate::{counters, ids, messages, reports};
+use crate::sweep::Visit;
+use crate::{ids, messages, reports};
 
-/// Blocks are decoded this many bytes at a time for each thread, which bounds the memory for unpacked records.
-const BATCH_BYTES_PER_THREAD: u64 = 8 << 20;
-/// A decoded block takes some kilobytes, however small it is.
-const LEAST_BLOCK_COST: u64 = 8 << 10;
-
-/// Opens the logs of a run, in the order of their capabilities.
+/// Opens and surveys the logs of a run, in the order of their capabilities.
 pub type Open = fn(&Path, &mut RunBuilder, &Progress) -> Result<Vec<Source>, LoadError>;
 
 pub fn load(path: &Path, open: Open, run: &mut RunBuilder, progress: &Progress) -> Result<(), LoadError> {
@@ -26,117 +22,97 @@ pub fn load(path: &Path, open: Open, run: &mut RunBuilder, progress: &Progress) 
     let bytes: u64 = sources.iter().map(|source| source.blocks.file_len).sum();
     // Building the layers takes about as long as decoding.
     progress.expect(2 * bytes);
-    let (phases, mut phase_layer) = GcPhases::new();
-    let mut log = Log::default();
-    let blocks: Vec<_> =
-        sources.iter().flat_map(|source| source.blocks.blocks.iter().map(move |block| (source, block))).collect();
-    for batch in batches(&blocks) {
-        let decode = |buffer: &mut _, (source, block): &(&Source, &Block)| {
-            progress.advance(block.len()).and_then(|()| source.decode(block, buffer))
-        };
-        log.add(batch.par_iter().map_init(Vec::new, decode).collect::<Result<_, _>>()?, phases);
+    let placements = add_lanes(sources, run);
+    let (sieve, (phases, mut phase_layer)) = (run.sieve(), GcPhases::new());
+    let Log { mut caps, routines, pairing, gathered } = Log::read(sources, placements.len(), phases, &sieve, progress)?;
+    let Gathered { thread_names, gauges, censuses, routes, mut details, statistics, .. } = gathered;
+
+    let cut = warn_of_damage(sources, &gathered.conditions, run);
+    let mut schedules = Vec::new();
+    for ((mut cap, &placement), lane) in caps.drain(..).zip(&placements).zip((0..).map(LaneId)) {
+        // Each capability's last buffer is written at exit.
+        if cut[placement.index as usize] {
+            cap.lose_records();
+        }
+        cap.unrecorded().for_each(|range| run.mark_unrecorded(lane, range));
+        let (schedule, phase_track) = cap.finish(placement);
+        phase_layer.set_track(lane, phase_track);
+        schedules.push(schedule);
+    }
+    let busy = || schedules.iter().filter_map(|schedule| schedule.extent);
+    gathered.extents.iter().copied().chain(busy()).for_each(|extent| run.cover(extent));
+    // Eden's machines start one after another, and the program runs only once they all have.
+    if let Some(start) = busy().map(|extent| extent.start).min().filter(|_| sources.len() > 1) {
+        run.set_main_phase(TimeRange::new(start, TIME_LIMIT));
     }
 
-    warn_of_damage(sources, &log, run);
-    let placements = add_lanes(sources, &mut log, run);
-    log.extent.into_iter().for_each(|extent| run.cover(extent));
-    let lane_count = placements.len();
-    let finished = log.caps.into_iter().zip(&placements).map(|(cap, &placement)| cap.schedule.finish(placement));
-    let (schedules, phase_tracks): (Vec<_>, Vec<_>) = finished.unzip();
-    (0..).map(LaneId).zip(phase_tracks).for_each(|(lane, track)| phase_layer.set_track(lane, track));
-
-    // Eden's machines start one after another, and the program runs only once they all have.
-    let first_turn =
-        schedules.iter().filter_map(|schedule| schedule.slices().next()).map(|slice| slice.range.start).min();
-    first_turn
-        .filter(|_| sources.len() > 1)
-        .into_iter()
-        .for_each(|start| run.set_main_phase(TimeRange::new(start, TIME_LIMIT)));
-
-    let Log { mut details, statistics, .. } = log;
+    let setup = sources.iter().map(|source| source.setup).fold(Setup::default(), Setup::with);
     details.metadata.into_iter().for_each(|(name, value)| run.describe(name, value));
-    statistics.report(&schedules, &details.gauges, run);
-
+    statistics.report(&setup, &schedules, &gauges, run);
     run.events.reports = reports::offered(&statistics, path, open);
 
+    let (script, counts, threads) = pairing.finish();
+    counts.report(run);
     let centres = CostCentres::new(details.cost_centres);
-    let samples = layers::samples(details.time_samples, &centres, statistics.tick_interval_ns, log.extent, lane_count);
-    let machines: Vec<_> = sources.iter().map(|source| source.placement.machine).collect();
+    let sampled = Sampled {
+        blocks: gathered.sampled_blocks,
+        centres: &centres,
+        tick_ns: setup.tick_interval_ns,
+        extent: gathered.extents.into_iter().reduce(TimeRange::union).unwrap_or_default(),
+    };
     let scheduled = layers::Scheduled {
         schedules: &schedules,
-        routines: &log.routines,
-        thread_labels: &log.thread_labels,
-        spark_threads: &details.spark_threads,
-        processes: &details.processes,
-        machines: &machines,
+        routines: &routines,
+        threads: &threads,
+        thread_names: &thread_names,
+        sources,
         has_scheduler_events: statistics.has(ids::RUN_THREAD),
+        sieve: &sieve,
     };
-    scheduled.add_layers(samples, run, || progress.advance(bytes / 3))?;
+    let events = || {
+        let bands = || censuses.counters(&centres, &details.info_tables.into_iter().collect());
+        (rayon::join(|| gauges.counters(), bands), routes.matched())
+    };
+    let add_layers = || scheduled.add_layers(counts.has_pairs().then_some(script), sampled, run, (progress, bytes));
+    let (added, ((gauges, bands), matched)) = rayon::join(add_layers, events);
+    added?;
     run.add_layer(phase_layer);
 
-    details.links.retain(|link| link.from.index() < lane_count && link.to.index() < lane_count);
-    run.events.links = details.links;
-    run.events.markers = details.markers;
-    run.events.counters.extend(counters::from_gauges(&details.gauges));
-    run.events.counters.extend(counters::from_census(&details.census, &centres, details.info_tables));
-    if lane_count > 0 {
-        let lone_machine = statistics.machine.map_or(0, |(number, _)| number);
-        messages::add(&details.messages, |lane| placements[lane.index()].machine.unwrap_or(lone_machine), run);
+    details.links.retain(|link| link.from.index().max(link.to.index()) < placements.len());
+    (run.events.links, run.events.markers) = (details.links, details.markers);
+    run.events.counters.extend(gauges.into_iter().chain(bands));
+    if !placements.is_empty() {
+        messages::add(matched, run);
     }
     Ok(())
 }
 
-fn batches<'a, 'b>(blocks: &'a [(&'b Source, &'b Block)]) -> impl Iterator<Item = &'a [(&'b Source, &'b Block)]> {
-    let limit = BATCH_BYTES_PER_THREAD * rayon::current_num_threads() as u64;
-    let mut bytes = 0;
-    blocks.split_inclusive(move |(_, block)| {
-        bytes += block.len().max(LEAST_BLOCK_COST);
-        let is_full = bytes >= limit;
-        bytes = if is_full { 0 } else { bytes };
-        is_full
-    })
-}
-
-fn is_cut(source: &Source, log: &Log) -> bool {
-    !source.blocks.has_end_marker && !log.ended.contains(&source.placement.index)
-}
-
 /// Returns the placement of each lane's log.
-fn add_lanes(sources: &[Source], log: &mut Log, run: &mut RunBuilder) -> Vec<Placement> {
-    let last = sources.last().map(|source| source.placement).filter(|last| last.machine.is_some());
-    let mut count =
-        log.caps.len().max(log.statistics.declared_caps).max(last.map_or(0, |last| usize::from(last.first_cap) + 1));
-    if count == 0 {
-        let sampled = log.details.time_samples.iter().filter_map(|sample| u16::try_from(sample.cap).ok());
-        count = sampled.max().map_or(0, |cap| usize::from(cap) + 1);
-    }
-    log.caps.resize_with(count, Cap::default);
-
+fn add_lanes(sources: &[Source], run: &mut RunBuilder) -> Vec<Placement> {
     let mut placements = Vec::new();
-    for (index, source) in sources.iter().enumerate() {
-        let caps: Range<usize> =
-            placements.len()..sources.get(index + 1).map_or(count, |next| next.placement.first_cap.into());
-        let is_cut = is_cut(source, log);
-        for (number, cap) in log.caps[caps.clone()].iter_mut().enumerate() {
+    for source in sources {
+        let count = source.cap_count();
+        let count = if source.placement.machine.is_some() { count.max(1) } else { count };
+        for number in 0..count {
             let name = match source.placement.machine {
-                Some(machine) if caps.len() == 1 => format!("Machine {machine}"),
+                Some(machine) if count == 1 => format!("Machine {machine}"),
                 Some(machine) => format!("Machine {machine}, capability {number}"),
                 None => format!("Capability {number}"),
             };
-            let lane = run.add_lane(name, LaneKind::Cpu, None);
-            // Each capability's last buffer is written at exit.
-            if is_cut {
-                cap.lose_records();
-            }
-            cap.unrecorded().for_each(|range| run.mark_unrecorded(lane, range));
+            run.add_lane(name, LaneKind::Cpu, None);
             placements.push(source.placement);
         }
     }
     placements
 }
 
-fn warn_of_damage(sources: &[Source], log: &Log, run: &mut RunBuilder) {
-    run.warn_each(sources.iter().filter(|source| is_cut(source, log)).map(|source| {
+/// Returns whether each log is cut off.
+fn warn_of_damage(sources: &[Source], conditions: &[(Visit, Condition)], run: &mut RunBuilder) -> Vec<bool> {
+    let mut cut: Vec<_> = sources.iter().map(|source| !source.blocks.has_end_marker).collect();
+    for (visit, _) in conditions.iter().filter(|(_, condition)| condition.ending == Ending::EndMarker) {
+        cut[visit.source.placement.index as usize] = false;
+    }
+    run.warn_each(sources.iter().zip(&cut).filter(|&(_, &is_cut)| is_cut).map(|(source, _)| {
         format!(
             "{} is cut off at byte {}: the program was killed or still runs, or the copy is incomplete. \
              Each capability shows as not recorded after its last record, and some may be missing.",
@@ -144,11 +120,14 @@ fn warn_of_damage(sources: &[Source], log: &Log, run: &mut RunBuilder) {
             source.blocks.file_len
         )
     }));
-    run.warn_each(log.corrupt_at.iter().map(|&(source, at)| {
-        format!(
-            "{} has a damaged record at byte {at}. The rest of its block is lost.",
-            sources[source as usize].path.display()
-        )
+    let by_path = || conditions.iter().map(|(visit, condition)| (visit.source.path.display(), condition));
+    run.warn_each(by_path().filter_map(|(path, condition)| {
+        Some(format!("{path} has a damaged record at byte {}. The rest of its block is lost.", condition.garbage_at()?))
+    }));
+    run.warn_each(by_path().flat_map(|(path, condition)| {
+        condition.mended.iter().map(move |(bytes, _)| {
+            format!("{path} has an absurd time at byte {}. That record takes the time of what follows it.", bytes.start)
+        })
     }));
     run.warn_each(sources.iter().flat_map(|source| {
         let path = source.path.display();
@@ -156,4 +135,5 @@ fn warn_of_damage(sources: &[Source], log: &Log, run: &mut RunBuilder) {
             format!("{path} has no records from byte {start} to {end}. Some may be lost.")
         })
     }));
+    cut
 }

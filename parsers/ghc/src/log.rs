@@ -1,116 +1,143 @@
-//! Joins decoded blocks, in file order, into what is known of a whole run.
+//! Joins decoded blocks into what is known of a whole run.
+//!
+//! While one batch of blocks is decoded, each capability follows its blocks of the batch before, and the pieces of the
+//! batch before that are paired.
 
 use std::collections::BTreeMap;
 
-use raceway_core::{Nanos, TIME_LIMIT, TimeRange};
+use raceway_core::build::Sieve;
+use raceway_core::{LaneId, LoadError, Progress, TimeRange};
 use raceway_parsing::Names;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
-use crate::decode::{DecodedBlock, Details};
+use crate::brackets::Code;
+use crate::capability::{Capability, Doings, Piece};
+use crate::census::Censuses;
+use crate::decode::{DecodedBlock, Details, Remainder, decode};
 use crate::facts::Statistics;
+use crate::frames::Condition;
+use crate::gauges::Gauges;
+use crate::ids;
+use crate::interleave::{Chunk, Interleaver};
 use crate::layers::GcPhases;
-use crate::schedule::{Action, ScheduleBuilder};
-use crate::source::ThreadKey;
+use crate::messages::Routes;
+use crate::pairing::{Pairing, Setting};
+use crate::source::Source;
+use crate::sweep::{Sweep, Visit};
+use crate::thread_names::ThreadNames;
 
-#[derive(Default)]
-pub struct Cap {
-    pub schedule: ScheduleBuilder,
-    /// The time of its latest record.
-    latest: Option<Nanos>,
-    /// Since when its records are lost, until the next one comes.
-    lost_since: Option<Nanos>,
-    lost: Vec<TimeRange>,
-}
-
-/// The part of a block that must be seen in order with its capability's other blocks.
-struct Piece {
-    actions: Vec<(Nanos, Action)>,
-    labels: Vec<u32>,
-    extent: Option<TimeRange>,
-    is_corrupt: bool,
-}
-
-impl Cap {
-    fn add(&mut self, piece: &Piece, phases: GcPhases) {
-        if let Some(extent) = piece.extent {
-            self.lost.extend(self.lost_since.take().map(|since| TimeRange::new(since, extent.start)));
-            self.latest = self.latest.max(Some(extent.end));
-        }
-        self.schedule.add(&piece.actions, &piece.labels, phases);
-        if piece.is_corrupt {
-            self.lose_records();
-        }
-    }
-
-    /// Says that the records after the latest one are missing.
-    pub fn lose_records(&mut self) {
-        let since = self.schedule.interrupt().or(self.latest).unwrap_or(0);
-        self.lost_since.get_or_insert(since);
-    }
-
-    pub fn unrecorded(&self) -> impl Iterator<Item = TimeRange> {
-        self.lost.iter().copied().chain(self.lost_since.map(|since| TimeRange::new(since, TIME_LIMIT)))
-    }
-}
-
-/// Each thread's last label.
-#[derive(Default)]
-pub struct ThreadLabels {
-    pub names: Names,
-    /// When the label was set, and its number.
-    pub of_thread: FxHashMap<ThreadKey, (Nanos, u32)>,
-}
-
-#[derive(Default)]
-pub struct Log {
-    /// Up to the highest that owns a record.
-    pub caps: Vec<Cap>,
+pub struct Log<'a> {
+    /// Up to the highest that owns a block.
+    pub caps: Vec<Capability>,
     pub routines: Names,
-    pub thread_labels: ThreadLabels,
+    pub pairing: Pairing,
+    pub gathered: Gathered<'a>,
+}
+
+/// What needs no order among the capabilities.
+pub struct Gathered<'a> {
+    pub thread_names: ThreadNames,
+    pub gauges: Gauges,
+    pub censuses: Censuses,
+    pub routes: Routes,
     pub details: Details,
     pub statistics: Statistics,
-    pub extent: Option<TimeRange>,
-    /// The index of a log, and an offset in it.
-    pub corrupt_at: Vec<(u32, u64)>,
-    /// The logs whose end marker is inside a block.
-    pub ended: Vec<u32>,
+    pub sampled_blocks: Vec<Visit<'a>>,
+    pub conditions: Vec<(Visit<'a>, Condition)>,
+    /// Of each block that has records.
+    pub extents: Vec<TimeRange>,
 }
 
-impl Log {
-    pub fn add(&mut self, mut decoded: Vec<DecodedBlock>, phases: GcPhases) {
-        let mut pieces = BTreeMap::<usize, Vec<Piece>>::new();
-        for decoded in &mut decoded {
-            let (extent, is_corrupt) = (decoded.extent, decoded.corrupt_at.is_some());
-            self.extent = self.extent.into_iter().chain(extent).reduce(TimeRange::union);
-            self.corrupt_at.extend(decoded.corrupt_at.map(|at| (decoded.source, at)));
-            self.ended.extend(decoded.has_end_marker.then_some(decoded.source));
-            let Some(cap) = decoded.cap.map(usize::from) else { continue };
-            if extent.is_some() && cap >= self.caps.len() {
-                self.caps.resize_with(cap + 1, Cap::default);
-            }
-            let (actions, labels) = (std::mem::take(&mut decoded.actions), self.routines.absorb(&decoded.routines));
-            pieces.entry(cap).or_default().push(Piece { actions, labels, extent, is_corrupt });
-        }
+/// A block of a capability, and the number in the run of each of its labels.
+struct Labelled<'a> {
+    visit: Visit<'a>,
+    doings: Doings,
+    labels: Vec<u32>,
+}
 
-        let follow_caps = || {
-            let busy: Vec<_> =
-                self.caps.iter_mut().zip(0..).filter_map(|(cap, id)| Some((cap, pieces.get(&id)?))).collect();
-            busy.into_par_iter().for_each(|(cap, pieces)| pieces.iter().for_each(|piece| cap.add(piece, phases)));
+type Followed = (usize, Chunk<Piece, Setting>);
+
+impl<'a> Log<'a> {
+    pub fn read(
+        sources: &'a [Source],
+        lane_count: usize,
+        phases: GcPhases,
+        sieve: &Sieve,
+        progress: &Progress,
+    ) -> Result<Self, LoadError> {
+        let sweep = Sweep::new(sources);
+        let cap_count =
+            sweep.streams.iter().filter_map(|&(cap, _)| Some(usize::from(cap?) + 1)).fold(lane_count, usize::max);
+        let sieves: Vec<_> = (0..cap_count as u32).map(|cap| sieve.lane(LaneId(cap))).collect();
+        let mut caps: Vec<_> = sieves.iter().cloned().map(Capability::new).collect();
+        let (mut routines, mut pairing) = (Names::default(), Pairing::new(sources, sieves));
+        let mut gathered = Gathered::new(sources);
+
+        let mut interleaver = Interleaver::new(sweep.streams.iter().map(|&(cap, blocks)| cap.map_or(0, |_| blocks)));
+        let mut pair = |followed: Vec<Followed>| {
+            followed.into_iter().for_each(|(stream, chunk)| interleaver.add(stream, chunk));
+            interleaver.drain(|piece, setting| pairing.add(piece, setting));
         };
-        let gather_the_rest = || {
-            for block in decoded {
-                let numbers = self.thread_labels.names.absorb(&block.thread_labels);
-                for (time, thread, label) in block.labelled {
-                    let latest = self.thread_labels.of_thread.entry(thread).or_default();
-                    if time >= latest.0 {
-                        *latest = (time, numbers[label as usize]);
-                    }
+        let mut followed = Vec::new();
+        let consume = |batch: Vec<(Visit<'a>, DecodedBlock)>| {
+            let follow_and_gather = || {
+                let (mut by_cap, mut remainders) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+                for (visit, DecodedBlock { doings, labels, remainder }) in batch {
+                    let is_corrupt = remainder.condition.garbage_at().is_some();
+                    remainders.push((visit, remainder));
+                    gathered.extents.extend(doings.extent);
+                    let Some(cap) = sweep.streams[visit.stream].0 else { continue };
+                    let visit = Visit { ends_in_loss: visit.ends_in_loss || is_corrupt, ..visit };
+                    let labels = labels.iter().map(|label| routines.number(label.as_bytes())).collect();
+                    by_cap.entry(cap).or_default().push(Labelled { visit, doings, labels });
                 }
-                self.details.append(block.details);
-                self.statistics.add(block.statistics);
-            }
+                let gather = || remainders.into_iter().for_each(|(visit, block)| gathered.add(visit, block, sieve));
+                rayon::join(gather, || follow(&mut caps, by_cap, phases)).1
+            };
+            let earlier = std::mem::take(&mut followed);
+            followed = rayon::join(|| pair(earlier), follow_and_gather).1;
         };
-        rayon::join(gather_the_rest, follow_caps);
+        sweep.run(progress, |visit, bytes| decode(visit, bytes, sieve), consume)?;
+        pair(followed);
+        gathered.conditions.sort_by_key(|(visit, _)| visit.rank);
+        Ok(Self { caps, routines, pairing, gathered })
+    }
+}
+
+fn follow(caps: &mut [Capability], mut by_cap: BTreeMap<u16, Vec<Labelled>>, phases: GcPhases) -> Vec<Followed> {
+    let busy: Vec<_> =
+        caps.iter_mut().zip(0..=u16::MAX).filter_map(|(own, cap)| Some((own, cap, by_cap.remove(&cap)?))).collect();
+    let of_cap = busy.into_par_iter().flat_map_iter(|(own, cap, blocks)| {
+        blocks.into_iter().map(move |Labelled { visit, mut doings, labels }| {
+            visit.follows_loss.then(|| own.lose_records());
+            let items = own.follow(&mut doings, phases);
+            visit.ends_in_loss.then(|| own.lose_records());
+            let mut brackets = doings.brackets;
+            for bracket in &mut brackets {
+                bracket.code = Code::new(labels[bracket.code.label() as usize], bracket.code.is_start());
+            }
+            let shared = Setting { cap, placement: visit.source.placement, brackets };
+            (visit.stream, Chunk { items, shared, horizon: own.now })
+        })
+    });
+    of_cap.collect()
+}
+
+impl<'a> Gathered<'a> {
+    fn new(sources: &[Source]) -> Self {
+        let (gauges, censuses, routes, details, statistics, sampled_blocks, conditions, extents) = Default::default();
+        let thread_names = ThreadNames::new(sources);
+        Self { thread_names, gauges, censuses, routes, details, statistics, sampled_blocks, conditions, extents }
+    }
+
+    fn add(&mut self, visit: Visit<'a>, block: Remainder, sieve: &Sieve) {
+        self.thread_names.add(&block.namings, visit.source.placement);
+        self.gauges.add(block.readings, visit, sieve);
+        self.censuses.add(block.census, sieve);
+        self.routes.add(&block.messages, visit.source, sieve);
+        self.details.append(block.details);
+        self.sampled_blocks.extend(block.statistics.has(ids::TIME_SAMPLE).then_some(visit));
+        self.statistics.add(block.statistics);
+        self.conditions.push((visit, block.condition));
     }
 }

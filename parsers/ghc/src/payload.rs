@@ -48,7 +48,8 @@ impl<'a> Payload<'a> {
     }
 
     /// A cost-centre stack, innermost first.
-    pub fn stack(&mut self) -> Option<Vec<u32>> {
-        (0..self.u8()?).map(|_| self.u32()).collect()
+    pub fn stack(&mut self) -> Option<impl DoubleEndedIterator<Item = u32> + use<'a>> {
+        let depth = self.u8()?;
+        Some(self.take(4 * u16::from(depth))?.0.as_chunks().0.iter().map(|&id| u32::from_be_bytes(id)))
     }
 }

@@ -8,25 +8,25 @@ use raceway_core::{Check, LaneId, LoadError, Nanos, Notation, Progress, RecordCu
 use raceway_parsing::records::{self, Content, Cursor, Damage, Raw, Stream, Visit};
 
 use crate::blocks::Block;
-use crate::frames::Frames;
+use crate::frames::{self, LATEST_NS};
 use crate::payload::Payload;
-use crate::source::Source;
+use crate::source::{Source, Storage};
 use crate::{Eventlog, ids, machines, words};
 
 impl Records for Eventlog {
     fn open(&self, run: &Run, lanes: &LaneSet, progress: &Progress) -> Result<Box<dyn RecordCursor>, LoadError> {
-        records::open(streams(vec![Source::new(run.path.clone(), None)?]), run, lanes, progress)
+        records::open(streams(vec![Source::of_file(run.path.clone())?]), run, lanes, progress)
     }
 
     fn open_unloaded(&self, path: &Path, progress: &Progress) -> Result<Option<Unloaded>, LoadError> {
-        let source = Source::new(path.into(), None)?;
+        let source = Source::of_file(path.into())?;
         let warning =
             source.damage()?.map(|damage| format!("{} {damage}. Its whole records are listed.", path.display()));
         Ok(Some(Unloaded { cursor: Box::new(Cursor::new(streams(vec![source]), None, progress)?), warning }))
     }
 
     fn validate(&self, run: &Run, progress: &Progress) -> Result<Vec<Check>, LoadError> {
-        machines::validate(vec![Source::new(run.path.clone(), None)?], None, progress)
+        machines::validate(vec![Source::of_file(run.path.clone())?], None, progress)
     }
 
     /// That of `ghc-events show`.
@@ -48,34 +48,39 @@ pub fn streams(sources: Vec<Source>) -> Vec<BlockStream> {
 }
 
 impl Stream for BlockStream {
-    type State = ();
+    /// The time of a record whose own is absurd. That one is a piece by itself.
+    type State = Option<u64>;
     /// The record's id.
     type Kind = u16;
 
     fn content(&self) -> Content<'_> {
-        let Source { path, unpacked, .. } = &*self.source;
-        unpacked.as_ref().map_or(Content::File(path), |bytes| Content::Memory(path, bytes))
+        match &self.source.storage {
+            Storage::File(path, _) => Content::File(path),
+            Storage::Memory(bytes) => Content::Memory(&self.source.path, bytes),
+        }
     }
 
-    /// The global records of an Eden machine go to its first capability.
     #[inline]
     fn only_lane(&self) -> Option<LaneId> {
-        let placement = self.source.placement;
-        self.block.cap.or(placement.machine.map(|_| 0)).map(|cap| LaneId(placement.cap(cap).into()))
+        self.source.placement.lane_of(&self.block).map(|cap| LaneId(cap.into()))
     }
 
-    fn scan(&self, progress: &Progress, mut visit: impl Visit<()>) -> Result<Damage, LoadError> {
-        let (records, ending) = self.source.whole_records(&self.block)?;
-        visit(self.block.bytes.start, &records, &mut ());
-        progress.advance(self.block.len()).map(|()| ending.damage())
+    fn scan(&self, progress: &Progress, mut visit: impl Visit<Option<u64>>) -> Result<Damage, LoadError> {
+        let ((records, condition), first) = (self.source.whole_records(&self.block)?, self.block.bytes.start);
+        let mended = condition.mended.iter().flat_map(|(bytes, time)| [(bytes.start, None), (bytes.end, Some(*time))]);
+        let mut start = first;
+        for (end, mut time) in mended.chain([(first + records.len() as u64, None)]) {
+            let piece = &records[(start - first) as usize..(end - first) as usize];
+            visit(self.source.storage.bytes().start + std::mem::replace(&mut start, end), piece, &mut time);
+        }
+        progress.advance(self.block.len()).map(|()| condition.damage())
     }
 
     #[inline]
-    fn take<'a>(&self, rest: &mut &'a [u8], (): &mut ()) -> Option<Raw<'a, u16>> {
-        let mut frames = Frames::new(rest, &self.source.header);
-        let frame = frames.next()?;
-        *rest = frames.rest;
-        let time = frame.time as Nanos + self.source.placement.offset_ns;
+    fn take<'a>(&self, rest: &mut &'a [u8], mended: &mut Option<u64>) -> Option<Raw<'a, u16>> {
+        let frame;
+        (frame, *rest) = frames::split(rest, &self.source.header).ok()?;
+        let time = mended.unwrap_or(frame.time).min(LATEST_NS) as Nanos + self.source.placement.offset_ns;
         Some(Raw { time, lane: self.only_lane(), kind: frame.id, bytes: frame.payload.0 })
     }
 

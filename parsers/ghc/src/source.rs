@@ -2,15 +2,16 @@
 
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::ops::Range;
+use std::path::PathBuf;
 
-use raceway_core::{LoadError, Nanos};
+use raceway_core::{LoadError, Nanos, Progress};
 use raceway_parsing::records::Damage;
 use rayon::prelude::*;
 
 use crate::blocks::{self, Block, Blocks};
-use crate::decode::{DecodedBlock, decode};
-use crate::frames::{self, Ending};
+use crate::facts::Setup;
+use crate::frames::{self, Condition, Ending};
 use crate::header::Header;
 
 /// A thread's number, with the index of its log above it: each machine numbers its own threads.
@@ -31,75 +32,128 @@ impl Placement {
         own.saturating_add(self.first_cap)
     }
 
+    /// The global records of an Eden machine go to its first capability.
+    pub fn lane_of(self, block: &Block) -> Option<u16> {
+        block.cap.or(self.machine.map(|_| 0)).map(|cap| self.cap(cap))
+    }
+
     pub fn thread(self, own: u32) -> ThreadKey {
         u64::from(self.index) << 32 | u64::from(own)
     }
 }
 
-pub struct Source {
-    /// For a member of an archive, a path below the archive's.
-    pub path: PathBuf,
-    /// Set if the bytes are not the file's at `path`.
-    pub unpacked: Option<Vec<u8>>,
-    pub header: Header,
-    pub blocks: Blocks,
-    pub placement: Placement,
+/// Where a log's bytes are.
+pub enum Storage {
+    /// All of a file, or a member that an archive stores as it is.
+    File(PathBuf, Range<u64>),
+    Memory(Vec<u8>),
 }
 
 trait Seekable: Read + Seek {}
 
 impl<T: Read + Seek> Seekable for T {}
 
-/// A handle of its own gives each thread a position of its own.
-fn open<'a>(path: &Path, unpacked: Option<&'a [u8]>) -> io::Result<Box<dyn Seekable + 'a>> {
-    Ok(match unpacked {
-        Some(bytes) => Box::new(Cursor::new(bytes)),
-        None => Box::new(File::open(path)?),
-    })
+impl Storage {
+    pub fn whole_file(path: PathBuf) -> Result<Self, LoadError> {
+        let len = path.metadata().map_err(LoadError::reading(&path))?.len();
+        Ok(Self::File(path, 0..len))
+    }
+
+    pub fn bytes(&self) -> Range<u64> {
+        match self {
+            Self::File(_, bytes) => bytes.clone(),
+            Self::Memory(bytes) => 0..bytes.len() as u64,
+        }
+    }
+
+    /// A handle of its own gives each thread a position of its own.
+    fn open(&self) -> io::Result<Box<dyn Seekable + '_>> {
+        Ok(match self {
+            Self::File(path, _) => Box::new(File::open(path)?),
+            Self::Memory(bytes) => Box::new(Cursor::new(bytes)),
+        })
+    }
+}
+
+pub struct Source {
+    /// For a member of an archive, a path below the archive's.
+    pub path: PathBuf,
+    pub storage: Storage,
+    pub header: Header,
+    pub blocks: Blocks,
+    pub placement: Placement,
+    /// Empty until it is surveyed.
+    pub setup: Setup,
 }
 
 impl Source {
-    pub fn new(path: PathBuf, unpacked: Option<Vec<u8>>) -> Result<Self, LoadError> {
-        let mut reader = open(&path, unpacked.as_deref()).map_err(LoadError::reading(&path))?;
-        let header = Header::read(&path, &mut reader)?;
-        let blocks = blocks::find(reader, &header).map_err(LoadError::reading(&path))?;
-        Ok(Self { path, unpacked, header, blocks, placement: Placement::default() })
+    pub fn of_file(path: PathBuf) -> Result<Self, LoadError> {
+        Self::new(path.clone(), Storage::whole_file(path)?)
     }
 
-    pub fn decode(&self, block: &Block, buffer: &mut Vec<u8>) -> Result<DecodedBlock, LoadError> {
-        self.read(block, buffer)?;
-        Ok(decode(buffer, block, &self.header, self.placement))
+    pub fn new(path: PathBuf, storage: Storage) -> Result<Self, LoadError> {
+        let (mut reader, within) = (storage.open().map_err(LoadError::reading(&path))?, storage.bytes());
+        reader.seek(SeekFrom::Start(within.start)).map_err(LoadError::reading(&path))?;
+        let header = Header::read(&path, (&mut reader).take(within.end - within.start))?;
+        let blocks = blocks::find(reader, within, &header).map_err(LoadError::reading(&path))?;
+        Ok(Self { path, storage, header, blocks, placement: Placement::default(), setup: Setup::default() })
     }
 
-    /// A block's bytes, up to where they stop being records.
-    pub fn whole_records(&self, block: &Block) -> Result<(Vec<u8>, Ending), LoadError> {
+    /// `buffer` is never shortened, since memory to read into must be initialized.
+    pub fn read<'a>(&self, block: &Block, buffer: &'a mut Vec<u8>) -> Result<&'a [u8], LoadError> {
+        let len = block.len() as usize;
+        buffer.resize(buffer.len().max(len), 0);
+        let read = |file| blocks::read_at(file, self.storage.bytes().start + block.bytes.start, &mut buffer[..len]);
+        self.storage.open().and_then(read).map_err(LoadError::reading(&self.path))?;
+        Ok(&buffer[..len])
+    }
+
+    /// A block's bytes, up to where they stop being records, and with absurd times mended.
+    pub fn whole_records(&self, block: &Block) -> Result<(Vec<u8>, Condition), LoadError> {
         let mut bytes = Vec::new();
-        self.read(block, &mut bytes)?;
-        let (left_over, ending) = frames::read(&bytes, block, &self.header, |mut frames| {
+        let ((), condition) = frames::read(self.read(block, &mut bytes)?, block, &self.header, |mut frames| {
             frames.by_ref().for_each(drop);
-            let ending = frames.ending(block);
-            (ending, (frames.rest.len(), ending))
+            (frames.rest, ())
         });
-        bytes.truncate(bytes.len() - left_over);
-        Ok((bytes, ending))
+        bytes.truncate(condition.whole_len);
+        for (record, time) in &condition.mended {
+            bytes[(record.start - block.bytes.start) as usize + 2..][..8].copy_from_slice(&time.to_be_bytes());
+        }
+        Ok((bytes, condition))
+    }
+
+    /// With what the global blocks say of the process, which may be at either end of the file.
+    pub fn surveyed(self, progress: &Progress) -> Result<Self, LoadError> {
+        let survey = |buffer: &mut _, block| {
+            progress.advance(0)?;
+            let (setup, _) = frames::read(self.read(block, buffer)?, block, &self.header, |mut frames| {
+                let mut setup = Setup::default();
+                frames.by_ref().for_each(|f| _ = setup.add(f.read_as, f.time as Nanos, f.payload));
+                (frames.rest, setup)
+            });
+            Ok(setup)
+        };
+        let global = self.blocks.blocks.par_iter().filter(|block| block.cap.is_none());
+        let setup = global.map_init(Vec::new, survey).try_reduce(Setup::default, |one, later| Ok(one.with(later)))?;
+        Ok(Self { setup, ..self })
+    }
+
+    /// Those that it declares or that own a record, or if there are none, those that it has samples of.
+    pub fn cap_count(&self) -> usize {
+        let owners = self.blocks.blocks.iter().filter(|block| block.len() >= frames::LEAST_RECORD_LEN);
+        let count =
+            owners.filter_map(|block| Some(usize::from(block.cap?) + 1)).fold(self.setup.declared_caps, usize::max);
+        if count > 0 { count } else { self.setup.sampled_caps }
     }
 
     /// The first thing that is wrong with the file.
     pub fn damage(&self) -> Result<Damage, LoadError> {
         let Blocks { blocks, garbage, has_end_marker, file_len } = &self.blocks;
-        let endings = blocks.par_iter().map(|block| Ok(self.whole_records(block)?.1));
-        let endings = endings.collect::<Result<Vec<_>, LoadError>>()?;
-        let is_cut = !has_end_marker && !endings.contains(&Ending::EndMarker);
+        let conditions = blocks.par_iter().map(|block| Ok(self.whole_records(block)?.1));
+        let conditions = conditions.collect::<Result<Vec<_>, LoadError>>()?;
+        let is_cut = !has_end_marker && !conditions.iter().any(|block| block.ending == Ending::EndMarker);
         let between = garbage.first().map(|bytes| format!("has no records from byte {} to {}", bytes.start, bytes.end));
-        let inside = endings.into_iter().find_map(Ending::damage);
+        let inside = conditions.iter().find_map(Condition::damage);
         Ok(inside.or(between).or(is_cut.then(|| format!("is cut off at byte {file_len}"))))
-    }
-
-    fn read(&self, block: &Block, buffer: &mut Vec<u8>) -> Result<(), LoadError> {
-        buffer.resize(block.len() as usize, 0);
-        let read = |mut reader: Box<dyn Seekable>| {
-            reader.seek(SeekFrom::Start(block.bytes.start)).and_then(|_| reader.read_exact(buffer))
-        };
-        open(&self.path, self.unpacked.as_deref()).and_then(read).map_err(LoadError::reading(&self.path))
     }
 }

@@ -15,8 +15,7 @@ use rayon::prelude::*;
 
 use self::fields::{Field, Id, Layouts};
 use crate::blocks::{Block, MARKER_LEN, NO_CAP};
-use crate::facts::Statistics;
-use crate::frames::{A_DAY_NS, Frame, Frames};
+use crate::frames::{self, A_DAY_NS, Frame};
 use crate::header::{self, Declaration, Size};
 use crate::source::Source;
 use crate::{Eventlog, ids};
@@ -125,12 +124,12 @@ fn align(inputs: &mut [Input]) -> Result<(), MergeError> {
 
 impl Input {
     fn survey(path: &Path, warnings: &mut Vec<String>, progress: &Progress) -> Result<Self, LoadError> {
-        let source = Source::new(path.into(), None)?;
+        let source = Source::of_file(path.into())?.surveyed(progress)?;
         let layouts = Layouts::of(&source.header);
         let of_block = |block: &Block| {
             let (mut used, mut payload, (records, _)) = (Used::NONE, Vec::new(), source.whole_records(block)?);
             used.add(Id::Cap, block.cap.filter(|_| !records.is_empty()).map_or(0, u64::from));
-            for frame in Frames::new(&records, &source.header) {
+            for frame in frames::all(&records, &source.header) {
                 frame.payload.0.clone_into(&mut payload);
                 layouts.change(frame.id, &mut payload, |field, value| {
                     if let Field::Id(id) = field {
@@ -144,10 +143,7 @@ impl Input {
         let blocks = &source.blocks.blocks;
         let mut used = blocks.par_iter().map(of_block).try_reduce(|| Used::NONE, |one, other| Ok(one.with(other)))?;
 
-        let (mut global, mut buffer) = (Statistics::default(), Vec::new());
-        for block in blocks.iter().filter(|block| block.cap.is_none()) {
-            global.add(source.decode(block, &mut buffer)?.statistics);
-        }
+        let global = source.setup;
         [0, global.declared_caps.saturating_sub(1) as u64].into_iter().for_each(|cap| used.add(Id::Cap, cap));
         let name = path.display();
         warnings.extend(source.damage()?.map(|damage| format!("{name} {damage}. Its whole records are merged.")));
@@ -163,7 +159,7 @@ impl Input {
         let mut out = Vec::with_capacity(MARKER_LEN + records.len());
         out.resize(MARKER_LEN, 0);
         let (mut first, mut last) = (u64::MAX, 0);
-        for Frame { id, time, payload, .. } in Frames::new(&records, header) {
+        for Frame { id, time, payload, .. } in frames::all(&records, header) {
             let time = time + self.delay_ns;
             (first, last) = (first.min(time), last.max(time));
             out.extend(id.to_be_bytes());

@@ -23,7 +23,7 @@ struct Pause {
 
 #[derive(Default)]
 pub struct CollectionsBuilder {
-    /// By their starts.
+    /// Those of one lane are in time order.
     spans: Vec<Pause>,
     /// An index in the spans.
     latest: FxHashMap<LaneId, usize>,
@@ -50,6 +50,7 @@ impl CollectionsBuilder {
         let mut lanes_of_log = BTreeMap::<u32, Vec<LaneId>>::new();
         self.latest.iter().for_each(|(&lane, &span)| lanes_of_log.entry(self.spans[span].log).or_default().push(lane));
         self.spans.retain(|span| span.has_ended);
+        self.spans.sort_by_key(|span| span.range.start);
         if self.spans.iter().any(|span| span.record.is_some()) {
             self.spans.retain(|span| span.record.is_some());
         } else {

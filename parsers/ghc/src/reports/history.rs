@@ -1,101 +1,184 @@
 //! One pass over a run's records in time order, for all its tables.
 
 use raceway_core::{LaneId, LoadError, Nanos, Progress};
-use raceway_parsing::records::{Cursor, Raw};
-use rustc_hash::FxHashMap;
 
 use super::collections::{Collections, CollectionsBuilder};
 use super::sparks::Sparks;
-use super::states::{Level, State, States};
-use crate::facts::{CollectionRecord, spark_counters};
-use crate::payload::Payload;
-use crate::source::{Source, ThreadKey};
-use crate::{ids, records};
+use super::states::{Level, State, States, StatesBuilder};
+use crate::facts::{CollectionRecord, SparkFates, spark_counters};
+use crate::frames::{self, Frame};
+use crate::ids;
+use crate::interleave::{Chunk, Interleaver, Timed};
+use crate::source::{Placement, Source};
+use crate::sweep::{Sweep, Visit};
+use crate::thread_names::{Namings, NamingsReader, ThreadNames};
+use crate::thread_table::ThreadTable;
 
-#[derive(Default)]
 pub struct History {
     pub collections: Collections,
     pub sparks: Sparks,
-    /// By level. A process's key is made like a thread's, and a machine's is the index of its log.
+    /// By level. A machine's key is that of its thread 0.
     states: [States; 3],
-    threads: FxHashMap<ThreadKey, Thread>,
+    names: ThreadNames,
     /// By log.
     machines: Vec<Option<u16>>,
+}
+
+/// A record of one thread.
+#[derive(Clone, Copy)]
+struct Step {
+    time: Nanos,
+    thread: u32,
+    change: Change,
+    /// Of its block.
+    rank: u32,
+}
+
+#[derive(Clone, Copy)]
+enum Change {
+    Create,
+    Run,
+    Stop(u16),
+    Wake,
+    JoinProcess(u32),
+}
+
+impl Timed for Step {
+    #[inline]
+    fn order(&self) -> (Nanos, u64) {
+        (self.time, self.rank.into())
+    }
+}
+
+/// A record that needs no order among the capabilities.
+enum Note {
+    GcStart,
+    GcEnd,
+    Collection(CollectionRecord),
+    Sparks(SparkFates),
+}
+
+#[derive(Default)]
+struct Decoded {
+    steps: Vec<Step>,
+    notes: Vec<(Nanos, Note)>,
+    namings: Namings,
+    latest: Nanos,
+}
+
+fn decode(Visit { source, block, rank, .. }: Visit, bytes: &[u8]) -> Decoded {
+    let (mut decoded, _) = frames::read(bytes, block, &source.header, |mut frames| {
+        let (mut out, mut namings) = (Decoded::default(), NamingsReader::default());
+        out.steps.reserve(bytes.len() / 32);
+        let mut add = |Frame { read_as: id, time, payload: mut p, .. }| {
+            let time = time as Nanos + source.placement.offset_ns;
+            out.latest = out.latest.max(time);
+            namings.read(id, time, p)?;
+            let mut step = |thread, change| out.steps.push(Step { time, thread, change, rank });
+            match id {
+                ids::CREATE_THREAD => step(p.u32()?, Change::Create),
+                ids::RUN_THREAD => step(p.u32()?, Change::Run),
+                ids::STOP_THREAD => step(p.u32()?, Change::Stop(source.header.stop_status(p.u16()?))),
+                ids::WAKE_THREAD | ids::OLD_RUNNABLE_THREAD => step(p.u32()?, Change::Wake),
+                ids::ASSIGN_THREAD => step(p.u32()?, Change::JoinProcess(p.u32()?)),
+                ids::GC_START => out.notes.push((time, Note::GcStart)),
+                ids::GC_END => out.notes.push((time, Note::GcEnd)),
+                ids::GC_STATS => out.notes.push((time, Note::Collection(CollectionRecord::read(p)?))),
+                ids::SPARK_COUNTERS => out.notes.push((time, Note::Sparks(spark_counters(p)?.0))),
+                _ => {}
+            }
+            Some(())
+        };
+        frames.by_ref().for_each(|frame| _ = add(frame));
+        (frames.rest, Decoded { namings: namings.finish(), ..out })
+    });
+    decoded.steps.sort_by_key(|step| step.time);
+    decoded
 }
 
 #[derive(Default)]
 struct Thread {
     /// `None` before it is created, and once it has finished.
     state: Option<State>,
-    label: Option<Box<str>>,
     process: Option<u32>,
 }
 
-impl History {
-    pub fn read(sources: Vec<Source>) -> Result<Self, LoadError> {
-        let mut history =
-            Self { machines: sources.iter().map(|source| source.placement.machine).collect(), ..Self::default() };
-        let (mut collections, mut end) = (CollectionsBuilder::default(), 0);
-        let mut cursor = Cursor::new(records::streams(sources), None, &Progress::default())?;
-        while let Some((stream, record)) = cursor.next_raw()? {
-            end = record.time;
-            // A record too short for its fields is one that Raceway does not know.
-            _ = history.add(&stream.source, record, &mut collections);
-        }
-        history.states.iter_mut().for_each(|states| states.finish(end));
-        Ok(Self { collections: collections.finish(), ..history })
-    }
+struct Threads {
+    threads: ThreadTable<Thread>,
+    /// By level.
+    states: [StatesBuilder; 3],
+}
 
-    fn add(&mut self, source: &Source, record: Raw<u16>, collections: &mut CollectionsBuilder) -> Option<()> {
-        let (Raw { time, lane, .. }, mut p, placement) = (record, Payload(record.bytes), source.placement);
-        let id = source.header.record_type(record.kind)?.read_as;
-        match id {
-            ids::GC_START => collections.start(placement.index, lane?, time),
-            ids::GC_END => collections.end(lane?, time),
-            ids::GC_STATS => collections.describe(lane?, CollectionRecord::read(p)?),
-            ids::SPARK_COUNTERS => self.sparks.add(lane?, time, spark_counters(p)?.0),
-            ids::THREAD_LABEL => {
-                let thread = placement.thread(p.u32()?);
-                self.threads.entry(thread).or_default().label = Some(p.text().into());
-            }
-            ids::CREATE_SPARK_THREAD => {
-                self.threads
-                    .entry(placement.thread(p.u32()?))
-                    .or_default()
-                    .label
-                    .get_or_insert("spark evaluator".into());
-            }
-            ids::ASSIGN_THREAD => {
-                let (key, process, lane) = (placement.thread(p.u32()?), p.u32()?, lane?);
-                let thread = self.threads.entry(key).or_default();
-                let processes = &mut self.states[Level::Processes as usize];
+/// What the steps of one block share.
+#[derive(Default)]
+struct Setting {
+    placement: Placement,
+    lane: u16,
+    is_eden: bool,
+}
+
+impl Threads {
+    #[inline]
+    fn add(&mut self, Step { time, thread, change, .. }: Step, &Setting { placement, lane, is_eden }: &Setting) {
+        let (key, [threads, processes, machines]) = (placement.thread(thread), &mut self.states);
+        let thread = self.threads.entry(key);
+        let state = match (change, thread.state) {
+            (Change::JoinProcess(process), state) => {
                 if let Some(earlier) = thread.process.replace(process) {
-                    processes.change(placement.thread(earlier), thread.state, None, lane, time);
+                    processes.change(placement.thread(earlier), state, None, lane, time);
                 }
-                processes.change(placement.thread(process), None, thread.state, lane, time);
+                return processes.change(placement.thread(process), None, state, lane, time);
             }
-            ids::CREATE_THREAD | ids::RUN_THREAD | ids::STOP_THREAD | ids::WAKE_THREAD | ids::OLD_RUNNABLE_THREAD => {
-                let key = placement.thread(p.u32()?);
-                let state = match (id, self.threads.get(&key).and_then(|thread| thread.state)) {
-                    (ids::RUN_THREAD, _) => Some(State::Running),
-                    (ids::STOP_THREAD, _) => State::after_stop(source.header.stop_status(p.u16()?)),
-                    (ids::CREATE_THREAD, None) | (_, Some(State::Blocked(_))) => Some(State::Runnable),
-                    _ => return None,
-                };
-                self.set_state(key, state, lane?, time);
-            }
-            _ => {}
+            (Change::Run, _) => Some(State::Running),
+            (Change::Stop(status), _) => State::after_stop(status),
+            (Change::Create, None) | (_, Some(State::Blocked(_))) => Some(State::Runnable),
+            _ => return,
+        };
+        let before = std::mem::replace(&mut thread.state, state);
+        threads.change(key, before, state, lane, time);
+        if let Some(process) = thread.process {
+            processes.change(placement.thread(process), before, state, lane, time);
         }
-        Some(())
+        if is_eden {
+            machines.change(placement.thread(0), before, state, lane, time);
+        }
     }
+}
 
-    fn set_state(&mut self, key: ThreadKey, state: Option<State>, lane: LaneId, time: Nanos) {
-        let thread = self.threads.entry(key).or_default();
-        let (before, log) = (std::mem::replace(&mut thread.state, state), key >> 32);
-        let keys = [Some(key), thread.process.map(|process| log << 32 | u64::from(process)), Some(log)];
-        for (states, key) in self.states.iter_mut().zip(keys) {
-            key.into_iter().for_each(|key| states.change(key, before, state, lane, time));
-        }
+impl History {
+    pub fn read(sources: &[Source]) -> Result<Self, LoadError> {
+        let sweep = Sweep::new(sources);
+        let first_caps = sources.iter().map(|source| source.placement.first_cap);
+        let highest_lane = sweep.streams.iter().filter_map(|&(cap, _)| cap).chain(first_caps).max().unwrap_or(0);
+        let states = [(); 3].map(|()| StatesBuilder::new(sources, highest_lane));
+        let mut threads = Threads { threads: ThreadTable::new(sources), states };
+        let mut interleaver = Interleaver::new(sweep.streams.iter().map(|&(_, blocks)| blocks));
+        let (mut collections, mut sparks) = (CollectionsBuilder::default(), Sparks::default());
+        let (mut names, mut end) = (ThreadNames::new(sources), 0);
+
+        sweep.run(&Progress::default(), decode, |batch| {
+            for (Visit { source, block, stream, .. }, Decoded { steps, notes, namings, latest }) in batch {
+                let (placement, cap) = (source.placement, source.placement.lane_of(block));
+                names.add(&namings, placement);
+                end = end.max(latest);
+                for ((time, note), lane) in notes.into_iter().zip(cap.map(|cap| LaneId(cap.into())).into_iter().cycle())
+                {
+                    match note {
+                        Note::GcStart => collections.start(placement.index, lane, time),
+                        Note::GcEnd => collections.end(lane, time),
+                        Note::Collection(record) => collections.describe(lane, record),
+                        Note::Sparks(fates) => sparks.add(lane, time, fates),
+                    }
+                }
+                let is_eden = placement.machine.is_some() || source.setup.machine.is_some();
+                let shared = Setting { placement, lane: cap.unwrap_or(0), is_eden };
+                interleaver.add(stream, Chunk { items: cap.map_or(Vec::new(), |_| steps), shared, horizon: latest });
+            }
+            interleaver.drain(|step, setting| threads.add(step, setting));
+        })?;
+        let machines = sources.iter().map(|source| source.placement.machine).collect();
+        let states = threads.states.map(|states| states.finish(end));
+        Ok(Self { collections: collections.finish(), sparks, states, names, machines })
     }
 
     pub fn states(&self, level: Level) -> &States {
@@ -103,16 +186,17 @@ impl History {
     }
 
     pub fn name(&self, level: Level, key: u64) -> String {
-        let machine = |log: u64| self.machines[log as usize].map(|machine| format!("machine {machine}"));
-        let parts = match (level, self.threads.get(&key)) {
-            (Level::Machines, _) => [machine(key).or(Some("the machine".into())), None, None],
-            (Level::Processes, _) => [machine(key >> 32), Some(format!("process {}", key as u32)), None],
-            (Level::Threads, thread) => {
-                let label = thread.and_then(|thread| thread.label.as_ref()).map(|label| format!(": {label}"));
-                let process = thread.and_then(|thread| thread.process).map(|process| format!("process {process}"));
-                [machine(key >> 32), process, Some(format!("thread {}{}", key as u32, label.unwrap_or_default()))]
+        let (machine, number) = (self.machines[(key >> 32) as usize], key as u32);
+        let within = |kind, number: Option<u32>| number.map(|number| format!("{kind} {number}, ")).unwrap_or_default();
+        let on_machine = within("machine", machine.map(u32::from));
+        match level {
+            Level::Machines => machine.map_or("the machine".into(), |machine| format!("machine {machine}")),
+            Level::Processes => format!("{on_machine}process {number}"),
+            Level::Threads => {
+                let in_process = within("process", self.names.processes.get(key).copied().flatten());
+                let (colon, label) = self.names.text(key).map(|label| (": ", label)).unwrap_or_default();
+                format!("{on_machine}{in_process}thread {number}{colon}{label}")
             }
-        };
-        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+        }
     }
 }

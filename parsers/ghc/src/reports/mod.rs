@@ -66,7 +66,7 @@ impl Table {
         // Reading is parallel, and a thread of the pool that waits inside `get_or_init` could be asked to come here.
         if history.get().is_none() {
             let sources = open(path, &mut RunBuilder::new("", "", path.clone()), &Progress::default());
-            _ = history.set(sources.and_then(History::read).map_err(|error| error.to_string()));
+            _ = history.set(sources.and_then(|sources| History::read(&sources)).map_err(|error| error.to_string()));
         }
         history.wait().as_ref().map_err(String::clone)
     }

@@ -83,7 +83,7 @@ fn rare_field(name: &str, p: &mut Payload, text: &mut String) -> Option<()> {
         "text before id" => text.lossy(p.take(p.0.len().checked_sub(4)? as u16)?.0),
         "dotted" => dotted(p.0, text),
         "list" => haskell_list(&p.text(), text),
-        "stack" => text.push_str(&p.stack()?.iter().map(u32::to_string).collect::<Vec<_>>().join(", ")),
+        "stack" => text.push_str(&p.stack()?.map(|id| id.to_string()).collect::<Vec<_>>().join(", ")),
         "caf" => text.push_str(if p.u8()? & 1 == 1 { " CAF" } else { "" }),
         "capset type" => text.push_str(nth(CAPSET_TYPES, 1, p.u16()?.into()).unwrap_or("CapsetUnknown")),
         "breakdown" => text.push_str(nth(BREAKDOWNS, 1, p.u32()?)?),

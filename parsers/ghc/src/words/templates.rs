@@ -5,7 +5,12 @@ use crate::header::{Header, Size};
 /// `None` for a record that Raceway does not know, or that has its id with another kind of size.
 #[inline]
 pub fn of(header: &Header, id: u16) -> Option<&'static str> {
-    match header.record_type(id)?.size {
+    with_size(id, header.record_type(id)?.size)
+}
+
+#[inline]
+pub fn with_size(id: u16, size: Size) -> Option<&'static str> {
+    match size {
         Size::Fixed(size) => fixed(id, size),
         Size::Variable => variable(id),
     }

@@ -1,80 +1,10 @@
-//! Small logs, assembled here, whose right answers are plain from the records.
+//! Small logs whose right answers are plain from the records.
 
-use raceway_core::build::RunBuilder;
-use raceway_core::query::{LaneSet, Scope, profile};
-use raceway_core::{Format, LaneId, Progress, Run, TimeRange, Value};
-use raceway_ghc::Eventlog;
+use raceway_core::query::LaneSet;
+use raceway_core::{LaneId, TimeRange, Value};
 
-#[derive(Clone, Copy)]
-enum Record {
-    Runs(u32),
-    Stops(u32),
-    /// On an MVar.
-    Blocks(u32),
-    Wakes(u32),
-    GcStarts,
-    GcEnds,
-    Says(&'static str),
-    Labels(u32, &'static str),
-    FromTheFuture,
-}
-
-use Record::*;
-
-const VARIABLE: u16 = 0xffff;
-
-fn encode(&(time, record): &(u64, Record)) -> Vec<u8> {
-    let with_length = |payload: Vec<u8>| [&(payload.len() as u16).to_be_bytes()[..], &payload].concat();
-    let (id, payload): (u16, _) = match record {
-        Runs(thread) => (1, thread.to_be_bytes().into()),
-        Stops(thread) => (2, [&thread.to_be_bytes()[..], &[0, 3]].concat()),
-        Blocks(thread) => (2, [&thread.to_be_bytes()[..], &[0, 7]].concat()),
-        Wakes(thread) => (8, [&thread.to_be_bytes()[..], &[0, 0]].concat()),
-        GcStarts => (9, vec![]),
-        GcEnds => (10, vec![]),
-        Says(text) => (19, with_length(text.into())),
-        Labels(thread, label) => (44, with_length([&thread.to_be_bytes(), label.as_bytes()].concat())),
-        FromTheFuture => (999, vec![1, 2, 3]),
-    };
-    [&id.to_be_bytes()[..], &time.to_be_bytes(), &payload].concat()
-}
-
-/// As from GHC 9.2 on, the end marker is inside the last block.
-fn log(blocks: &[(u16, &[(u64, Record)])]) -> Vec<u8> {
-    let mut bytes = b"hdrbhetb".to_vec();
-    for (id, size) in
-        [(1u16, 4u16), (2, 6), (8, 6), (9, 0), (10, 0), (18, 14), (19, VARIABLE), (44, VARIABLE), (999, 3)]
-    {
-        bytes.extend([&b"etb\0"[..], &id.to_be_bytes(), &size.to_be_bytes(), &[0; 8], b"ete\0"].concat());
-    }
-    bytes.extend(b"hetehdredatb");
-    for (index, (cap, records)) in blocks.iter().enumerate() {
-        let mut body: Vec<u8> = records.iter().flat_map(encode).collect();
-        body.extend(if index + 1 == blocks.len() { &[0xff; 2][..] } else { &[] });
-        let size = (24 + body.len() as u32).to_be_bytes();
-        bytes.extend([&[0, 18][..], &[0; 8], &size, &1_000_000u64.to_be_bytes(), &cap.to_be_bytes(), &body].concat());
-    }
-    bytes
-}
-
-fn load(bytes: &[u8]) -> Run {
-    load_from(&tempfile::NamedTempFile::new().unwrap(), bytes)
-}
-
-fn load_from(file: &tempfile::NamedTempFile, bytes: &[u8]) -> Run {
-    std::fs::write(file, bytes).unwrap();
-    let mut run = RunBuilder::new("", "", file.path().into());
-    Eventlog.load(file.path(), &mut run, &Progress::default()).unwrap();
-    run.finish()
-}
-
-/// Name, calls, inclusive and exclusive time.
-fn rows<'a>(run: &'a Run, layer: &str) -> Vec<(&'a str, i64, i64, i64)> {
-    let layer = run.layer_ids().find(|&id| run.layer(id).info.id == layer).unwrap();
-    let rows = profile(run, &Scope::whole(run, layer)).rows.into_iter();
-    let name = |routine| run.layer(layer).routine(routine).name.as_str();
-    rows.map(|row| (name(row.routine), row.totals.calls, row.totals.inclusive, row.totals.exclusive)).collect()
-}
+use crate::Record::*;
+use crate::{load, load_from, log, rows};
 
 #[test]
 fn a_routine_follows_its_thread_to_another_capability() {
@@ -83,7 +13,10 @@ fn a_routine_follows_its_thread_to_another_capability() {
         (0, &[(0, Runs(7)), (5, Says("START work"))]),
         (0, &[(20, Stops(7)), (30, GcStarts), (41, GcEnds)]),
     ]));
-    assert_eq!((run.records, &run.warnings[..]), (Some(9), &[][..]));
+    assert_eq!(
+        (run.records, &run.warnings[..]),
+        (Some(9), &["Records of unknown kinds: 1. They are skipped.".into()][..])
+    );
     let running = [("Idle", 0, 157, 157), ("work", 1, 25, 25), ("GC", 1, 11, 11), ("Outside START/STOP", 0, 7, 7)];
     assert_eq!(rows(&run, "running"), running);
     assert_eq!(rows(&run, "elapsed"), [("work", 1, 65, 65)]);
@@ -128,16 +61,6 @@ fn without_scheduler_events_the_rest_of_the_time_is_not_called_idle() {
 }
 
 #[test]
-fn reading_finds_the_next_block_after_garbage() {
-    let mut bytes = log(&[(0, &[(0, Runs(1)), (10, Stops(1))]), (1, &[(0, Runs(2)), (30, Stops(2))])]);
-    let second_block = bytes.len() - (24 + 14 + 16 + 2);
-    bytes.splice(second_block..second_block, [0xab; 101]);
-    let run = load(&bytes);
-    assert_eq!(run.records, Some(4));
-    assert!(run.warnings.len() == 1 && run.warnings[0].contains(&format!("from byte {second_block} to")));
-}
-
-#[test]
 fn a_threads_time_is_running_runnable_or_blocked_and_a_pause_counts_once() {
     let first = [(10, Runs(1)), (30, Blocks(1)), (40, GcStarts), (60, GcEnds), (90, Runs(2)), (95, Stops(2))];
     let second = [(45, GcStarts), (65, GcEnds), (70, Wakes(1)), (80, Runs(1)), (100, Stops(1))];
@@ -164,4 +87,32 @@ fn a_threads_time_is_running_runnable_or_blocked_and_a_pause_counts_once() {
 
     let (sheet, _) = collections.sheet(whole, &LaneId(1).into()).unwrap();
     assert_eq!((sheet.row_count(), &sheet.row(0)[1], &sheet.row(0)[5]), (1, &Value::Count(1), &Value::Time(25)));
+}
+
+#[test]
+fn messages_of_one_turn_may_be_hours_apart() {
+    const HOUR: u64 = 3_600_000_000_000;
+    let records = [(1, Runs(1)), (2, Says("START a")), (HOUR, Says("START b")), (3 * HOUR, Says("STOP b"))];
+    let run = load(&log(&[(0, &records), (0, &[(4 * HOUR, Says("STOP a")), (4 * HOUR, Stops(1))])]));
+    let hours = |count| count * HOUR as i64;
+    assert_eq!(rows(&run, "elapsed"), [("b", 1, hours(2), hours(2)), ("a", 1, hours(4) - 2, hours(2) - 2)]);
+    assert_eq!(rows(&run, "running")[..2], rows(&run, "elapsed"));
+}
+
+#[test]
+fn recursion_counts_once_however_deep_it_lies() {
+    let starts = [["START below"; 40], ["START above"; 40]].concat();
+    let stops = [["STOP above"; 40], ["STOP below"; 40]].concat();
+    let records = Vec::from_iter((1..).zip(starts.into_iter().chain(stops).map(Says)));
+    let run = load(&log(&[(0, &records)]));
+    assert_eq!(rows(&run, "elapsed"), [("below", 40, 159, 80), ("above", 40, 79, 79)]);
+}
+
+#[test]
+fn a_block_of_many_megabytes_is_read_whole() {
+    let pairs = (1..).zip([Says("START a"), Says("STOP a")].repeat(200_000));
+    let run = load(&log(&[(0, &Vec::from_iter([(0, Runs(1))].into_iter().chain(pairs).chain([(500_000, Stops(1))])))]));
+    assert_eq!((run.records, &run.warnings[..]), (Some(400_002), &[][..]));
+    assert_eq!(rows(&run, "elapsed"), [("a", 200_000, 200_000, 200_000)]);
+    assert_eq!(rows(&run, "running")[1..], rows(&run, "elapsed"));
 }
