@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use super::{Column, ColumnBuilder};
+use super::{BLOCK_LEN, Column};
 use crate::{Nanos, RoutineId, TimeRange};
 
 /// One lane's time in equal intervals from time 0. What no routine takes of a bin is the layer's gap.
@@ -53,6 +53,13 @@ impl Series {
         (!self.is_empty()).then(|| self.first_bins.get(0))
     }
 
+    /// The same in `bins`, and zero elsewhere.
+    pub fn within(&self, bins: Range<i64>) -> Self {
+        let mut part = SeriesBuilder::default();
+        self.for_each_run(bins.clone(), |run, value| part.set(run.start.max(bins.start)..run.end.min(bins.end), value));
+        part.finish()
+    }
+
     /// Visits the runs of one value other than zero that reach into `bins`.
     #[inline]
     fn for_each_run(&self, bins: Range<i64>, mut visit: impl FnMut(Range<i64>, i64)) {
@@ -70,12 +77,21 @@ impl Series {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct SeriesBuilder {
-    first_bins: ColumnBuilder,
-    values: ColumnBuilder,
+    series: Series,
+    first_bins: [i64; BLOCK_LEN],
+    values: [i64; BLOCK_LEN],
+    pending: usize,
     value: i64,
     end: i64,
+}
+
+impl Default for SeriesBuilder {
+    fn default() -> Self {
+        let block = [0; BLOCK_LEN];
+        Self { series: Series::default(), first_bins: block, values: block, pending: 0, value: 0, end: 0 }
+    }
 }
 
 impl SeriesBuilder {
@@ -92,17 +108,60 @@ impl SeriesBuilder {
         self.end = bins.end;
     }
 
-    #[inline]
+    /// Sets each value from its bound to the next, with bin 0 at `origin`. Bounds rise, and neighbouring values differ.
+    pub fn set_runs(&mut self, bounds: &[i64], origin: i64, values: &[i64]) {
+        let (Some(&first), Some(&last)) = (values.first(), values.last()) else { return };
+        self.set(bounds[0] - origin..bounds[1] - origin, first);
+        let mut done = 1;
+        while done < values.len() {
+            let count = (BLOCK_LEN - self.pending).min(values.len() - done);
+            let places = self.first_bins[self.pending..][..count].iter_mut();
+            places.zip(&bounds[done..]).for_each(|(place, bound)| *place = bound - origin);
+            self.values[self.pending..][..count].copy_from_slice(&values[done..][..count]);
+            self.keep(count);
+            done += count;
+        }
+        (self.value, self.end) = (last, bounds[values.len()] - origin);
+    }
+
+    /// Whether the value differs is as good as random, so there is no branch on that.
+    #[inline(always)]
     fn change(&mut self, bin: i64, value: i64) {
-        if value != self.value {
-            self.first_bins.push(bin);
-            self.values.push(value);
-            self.value = value;
+        let slot = self.pending % BLOCK_LEN;
+        (self.first_bins[slot], self.values[slot]) = (bin, value);
+        let differs = std::mem::replace(&mut self.value, value) != value;
+        self.keep(differs.into());
+    }
+
+    #[inline(always)]
+    fn keep(&mut self, count: usize) {
+        self.pending += count;
+        if self.pending == BLOCK_LEN {
+            self.seal_block();
         }
     }
 
-    pub fn finish(mut self) -> Series {
+    #[inline(never)]
+    fn seal_block(&mut self) {
+        let (first_bins, values) = (&self.first_bins[..self.pending], &self.values[..self.pending]);
+        self.series.first_bins.push_block_between(first_bins, first_bins[0], first_bins[self.pending - 1]);
+        // Most blocks have a zero, and this bound on the rest is much quicker to find than the greatest.
+        match values.iter().fold(0, |bits, value| bits | value) {
+            bits @ 0.. => self.series.values.push_block_between(values, 0, bits),
+            _ => self.series.values.push_block(values),
+        }
+        self.pending = 0;
+    }
+
+    /// After this it is ready for another series.
+    pub fn finish(&mut self) -> Series {
         self.change(self.end, 0);
-        Series { first_bins: self.first_bins.finish(), values: self.values.finish() }
+        if self.pending > 0 {
+            self.seal_block();
+        }
+        self.end = 0;
+        self.series.first_bins.shrink_to_fit();
+        self.series.values.shrink_to_fit();
+        std::mem::take(&mut self.series)
     }
 }

@@ -82,8 +82,13 @@ impl Column {
     }
 
     /// Appends a block. Only the last may be short.
-    fn push_block(&mut self, values: &[i64]) {
-        let (base, highest) = values.iter().fold((i64::MAX, i64::MIN), |(low, high), &v| (low.min(v), high.max(v)));
+    pub(super) fn push_block(&mut self, values: &[i64]) {
+        let (low, high) = values.iter().fold((i64::MAX, i64::MIN), |(low, high), &v| (low.min(v), high.max(v)));
+        self.push_block_between(values, low, high);
+    }
+
+    /// The same, for values that are known to lie between two others.
+    pub(super) fn push_block_between(&mut self, values: &[i64], base: i64, highest: i64) {
         debug_assert!(self.len.is_multiple_of(BLOCK_LEN) && (1..=BLOCK_LEN).contains(&values.len()));
         let width = (u64::BITS - highest.abs_diff(base).leading_zeros()).div_ceil(8) as usize;
         let offset = self.bytes.len().saturating_sub(PADDING);
@@ -102,7 +107,7 @@ impl Column {
         self.len += values.len();
     }
 
-    fn shrink_to_fit(&mut self) {
+    pub(super) fn shrink_to_fit(&mut self) {
         self.blocks.shrink_to_fit();
         self.bytes.shrink_to_fit();
     }

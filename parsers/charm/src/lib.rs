@@ -3,6 +3,7 @@
 mod entries;
 mod lanes;
 mod logs;
+mod members;
 mod sts;
 mod summary;
 

@@ -1,15 +1,17 @@
 //! The `.sts` file, which names a run's entry methods. It has one `KEYWORD values` line for each thing, in any order.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
 use std::path::Path;
 
 use nom::character::complete::{space1, u32};
 use nom::combinator::rest;
 use nom::sequence::separated_pair;
 use nom::{IResult, Parser};
-use raceway_core::LoadError;
 use raceway_core::build::RunBuilder;
+use raceway_core::{LoadError, Progress};
+use raceway_parsing::Input;
+use raceway_parsing::files::plain_or_gzipped;
 
 const METADATA: [(&str, &str); 6] = [
     ("COMMANDLINE", "Command line"),
@@ -28,6 +30,8 @@ pub struct Sts {
     user_events: BTreeMap<i64, String>,
     statistics: BTreeMap<i64, String>,
     pub papi_events: Vec<String>,
+    /// With communication threads, if those were traced.
+    pub pe_count: Option<u32>,
     pub smp: Option<Smp>,
     metadata: Vec<(&'static str, String)>,
     has_end: bool,
@@ -43,10 +47,12 @@ pub struct Smp {
 impl Sts {
     /// Gives the run its metadata. The other files are of use without this one, so its loss is only a warning.
     pub fn read(path: &Path, run: &mut RunBuilder) -> Result<Self, LoadError> {
-        let (bytes, fault) = match std::fs::read(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => (Vec::new(), "is missing"),
-            read => (read.map_err(LoadError::reading(path))?, "is empty or cut off"),
-        };
+        let (mut bytes, mut fault) = (Vec::new(), "is missing");
+        if let Some(file) = plain_or_gzipped(path) {
+            // The names are a small part of the work, so they do not count as progress.
+            Input::open_plain_or_gzip(&file, &Progress::default())?.read_all(&mut bytes)?;
+            fault = "is empty or cut off";
+        }
         let sts = Self::parse(&String::from_utf8_lossy(&bytes));
         if !sts.has_end {
             run.warn(format!("{} {fault}. Entry methods without a name show their number.", path.display()));
@@ -57,12 +63,12 @@ impl Sts {
 
     fn parse(text: &str) -> Self {
         let mut sts = Self::default();
-        for line in text.trim_start_matches('\u{feff}').lines().map(str::trim) {
-            if line == "END" {
-                sts.has_end = true;
+        for line in text.trim_start_matches('\u{feff}').split_inclusive('\n') {
+            sts.has_end = line.trim() == "END";
+            if sts.has_end || !line.ends_with('\n') {
                 break;
             }
-            line.split_once(' ').and_then(|(keyword, values)| sts.add(keyword, values.trim_start()));
+            line.trim().split_once(' ').and_then(|(keyword, values)| sts.add(keyword, values.trim_start()));
         }
         sts
     }
@@ -86,6 +92,7 @@ impl Sts {
                 names.insert(id.parse().ok()?, name.trim().into());
             }
             "PAPI_EVENT" => self.papi_events.push(numbered(values).ok()?.1.1.into()),
+            "PROCESSORS" => self.pe_count = values.parse().ok(),
             "SMPMODE" => {
                 let (_, (pes_per_process, processes)) = numbered(values).ok()?;
                 self.smp = Some(Smp { pes_per_process: pes_per_process.max(1), processes: processes.parse().ok()? });
@@ -95,8 +102,16 @@ impl Sts {
         Some(())
     }
 
-    pub fn user_event(&self, id: i64) -> String {
-        self.user_events.get(&id).cloned().unwrap_or_else(|| format!("user event {id}"))
+    pub fn traces_all_pes(&self) -> bool {
+        !self.metadata.iter().any(|(_, value)| value.contains("+traceprocessors"))
+    }
+
+    pub fn entry_count(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn user_event(&self, id: i64) -> Cow<'_, str> {
+        self.user_events.get(&id).map_or_else(|| format!("user event {id}").into(), Cow::from)
     }
 
     pub fn statistic(&self, id: i64) -> String {

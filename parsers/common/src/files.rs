@@ -31,3 +31,8 @@ pub fn folder_of(file: &Path) -> &Path {
 pub fn expect(progress: &Progress, files: impl IntoIterator<Item = impl AsRef<Path>>) {
     progress.expect(files.into_iter().filter_map(|file| file.as_ref().metadata().ok()).map(|file| file.len()).sum());
 }
+
+/// The file, or else what `gzip` made of it.
+pub fn plain_or_gzipped(path: &Path) -> Option<PathBuf> {
+    [path.into(), path.with_added_extension("gz")].into_iter().find(|path| path.exists())
+}

@@ -1,5 +1,11 @@
 //! Lines and numbers in bytes that need not be UTF-8.
 
+mod digits;
+mod starts;
+
+pub use digits::{leading_decimal, leading_hex};
+pub use starts::starts;
+
 pub fn without_bom(text: &[u8]) -> &[u8] {
     text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }

@@ -85,6 +85,17 @@ impl Crossing {
         Self { time, action: callee.0 | (u64::from(enters) * Self::CALL) }
     }
 
+    /// A leave that does not name its routine.
+    #[inline(always)]
+    pub fn leave_innermost(time: Nanos) -> Self {
+        Self { time, action: Self::LEAVE_INNERMOST }
+    }
+
+    #[inline(always)]
+    pub fn time(self) -> Nanos {
+        self.time
+    }
+
     /// Begins a span that continues an earlier call.
     #[inline]
     pub fn resuming(time: Nanos, callee: Callee) -> Self {
@@ -160,7 +171,7 @@ impl TrackBuilder {
     /// For a leave that does not name its routine.
     #[inline]
     pub fn leave_innermost(&mut self, time: Nanos) {
-        self.push(Crossing { time, action: Crossing::LEAVE_INNERMOST });
+        self.push(Crossing::leave_innermost(time));
     }
 
     /// Ends spans until `depth` are open.

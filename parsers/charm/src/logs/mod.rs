@@ -1,9 +1,12 @@
 //! Full logs, as `-tracemode projections` writes them: `NAME.sts` with the names, and for each processing element (PE)
 //! a text log `NAME.<pe>.log`, usually gzipped. Every line is a type and decimal fields, with times in microseconds.
 
+mod annotations;
 mod brackets;
+mod decode;
 mod fields;
 mod files;
+mod layers;
 mod load;
 mod pe;
 mod records;

@@ -1,273 +1,248 @@
-//! Follows the log of one PE.
+//! Follows the records of one PE.
 //!
 //! Entry methods do not nest here: whatever begins or ends next ends the one that is open. Healthy logs need that, since
 //! the writer flattens nested calls and leaves out the last end.
 
-use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use raceway_core::build::{Channel, MessageEnds, Pairing, Sieve, TrackBuilder};
+use raceway_core::{LaneId, Nanos, TIME_LIMIT, TimeRange};
+use raceway_parsing::SenselessLines;
+use rustc_hash::FxHashSet;
 
-use raceway_core::build::{Channel, LayerBuilder, MessageEnds, TrackBuilder};
-use raceway_core::{LaneId, Marker, MarkerKind, Markers, Nanos, RoutineId, TIME_LIMIT, TimeRange};
-use raceway_parsing::text;
-use rustc_hash::FxHashMap;
-
-use super::brackets::Brackets;
-use super::fields::Fields;
-use crate::entries;
+use super::annotations::Annotations;
+use super::decode::{Audience, Gauge, Kind, Packing, Record};
+use super::layers::OwnRoutines;
 use crate::sts::Sts;
-
-/// What all PEs share.
-pub struct Program<'a> {
-    pub sts: &'a Sts,
-    pub entries: &'a Mutex<LayerBuilder>,
-    pub idle: RoutineId,
-    pub start_up: RoutineId,
-}
-
-/// Work that happens inside entry methods or between them, and is not taken off their time.
-#[derive(Clone, Copy)]
-pub enum Overlay {
-    Pack,
-    Unpack,
-    Flush,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Gauge {
-    Memory,
-    UserValue,
-    UserEvent(i64),
-    Statistic(i64),
-    Papi(usize),
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Open {
     StartUp,
     Entry,
-    Idle,
+    Idle { since: Nanos },
     Nothing,
 }
 
+/// A thread keeps these from one PE to the next.
+#[derive(Default)]
+pub struct Tracks {
+    pub entries: TrackBuilder,
+    pub packing: TrackBuilder,
+}
+
+/// What it takes to keep only the messages with an end on a chosen lane. A send does not name its receiver, so the
+/// chosen lanes are read first.
+#[derive(Default)]
+pub struct Traffic {
+    /// `None` for all.
+    pub chosen_pes: Option<FxHashSet<u32>>,
+    /// The sender and the serial number of what they received from other lanes.
+    pub awaited: FxHashSet<[u32; 2]>,
+}
+
+/// The length of intervals that follow each other. Each counts only up to the start of the next, so that one damaged
+/// time adds little.
+#[derive(Clone, Copy, Default)]
+pub struct Total {
+    pub ns: Nanos,
+    latest: TimeRange,
+}
+
+impl Total {
+    #[inline(always)]
+    fn add(&mut self, start: Nanos, end: Nanos) {
+        let earlier = std::mem::replace(&mut self.latest, TimeRange { start, end });
+        self.ns = self.ns.saturating_add((earlier.end.min(start) - earlier.start).max(0));
+    }
+}
+
+/// All that a log gives but for its tracks.
 #[derive(Default)]
 pub struct Log {
-    pub track: TrackBuilder,
-    /// By [`Overlay`].
-    pub overlays: [Vec<TimeRange>; 3],
-    pub brackets: Brackets,
+    pub annotations: Annotations,
     pub ends: MessageEnds,
-    pub markers: Markers,
-    pub gauges: BTreeMap<Gauge, Vec<(Nanos, f64)>>,
+    /// For [`Traffic`].
+    pub awaited: Vec<[u32; 2]>,
     pub unrecorded: Vec<TimeRange>,
-    /// Each phase that ended, and when.
-    pub phase_ends: Vec<(i64, Nanos)>,
     pub started_up: Option<Nanos>,
     pub last_time: Nanos,
     pub has_ended: bool,
-    pub idle_ns: Nanos,
-    /// The records of the rarer types, by type.
-    pub counts: BTreeMap<i64, u64>,
+    pub idle: Total,
+    /// By [`Packing`].
+    pub packing: [Total; 2],
+    /// By [`Audience`].
+    pub sends: [u64; 3],
     pub records: u64,
-    pub bad_records: u64,
+    pub unknown_records: u64,
+    pub senseless_lines: SenselessLines,
+}
+
+/// What all PEs share.
+#[derive(Clone, Copy)]
+pub struct Program<'a> {
+    pub sts: &'a Sts,
+    pub routines: OwnRoutines,
+    pub sieve: &'a Sieve,
+    pub traffic: &'a Traffic,
 }
 
 pub struct Pe<'a> {
-    program: &'a Program<'a>,
+    program: Program<'a>,
     number: u32,
     lane: LaneId,
-    routines: FxHashMap<i64, RoutineId>,
+    is_chosen: bool,
+    tracks: &'a mut Tracks,
     open: Open,
-    open_since: Nanos,
-    overlays_since: [Option<Nanos>; 3],
+    packing_since: [Option<Nanos>; 2],
     off_since: Option<Nanos>,
+    /// From a line that makes no sense until the next that says what the PE is doing.
+    lost_since: Option<Nanos>,
+    /// The times of the last two records that are in order. The greatest of all could be a damaged one.
+    recent_times: [Nanos; 2],
     log: Log,
 }
 
 impl<'a> Pe<'a> {
-    pub fn new(program: &'a Program<'a>, number: u32, lane: LaneId) -> Self {
-        let (routines, overlays_since, mut log) = <(_, _, Log)>::default();
-        log.track.resume(0, program.start_up);
-        Self {
-            program,
-            number,
-            lane,
-            routines,
-            open: Open::StartUp,
-            open_since: 0,
-            overlays_since,
-            off_since: None,
-            log,
-        }
+    pub fn new(program: Program<'a>, number: u32, lane: LaneId, tracks: &'a mut Tracks) -> Self {
+        let (packing_since, off_since, lost_since, recent_times, mut log) = <(_, _, _, _, Log)>::default();
+        let sieve = program.sieve.lane(lane);
+        [&mut tracks.entries, &mut tracks.packing].into_iter().for_each(|track| track.sift(&sieve));
+        tracks.entries.resume(0, program.routines.start_up);
+        let (open, is_chosen) = (Open::StartUp, sieve.is_chosen());
+        (log.ends, log.annotations.sieve) = (MessageEnds::sifted(&sieve, Pairing::ById), sieve);
+        Self { program, number, lane, is_chosen, tracks, open, packing_since, off_since, lost_since, recent_times, log }
     }
 
-    #[inline]
-    pub fn add(&mut self, line: &[u8]) {
-        if !line.is_empty() {
-            self.log.records += 1;
-            self.log.bad_records += u64::from(!self.log.has_ended && self.record(Fields(line)).is_none());
-        }
-    }
-
-    #[inline]
-    fn record(&mut self, mut f: Fields) -> Option<()> {
-        let kind = f.integer()?;
-        let time = match kind {
-            // A send, a broadcast, a multicast.
-            1 | 20 | 21 => {
-                let (time, serial, bytes) =
-                    (f.skip().skip().time()?, f.integer()?, f.skip().integer().unwrap_or(0).max(0) as u64);
-                let channel = Channel([self.number, serial as u32, 0, 0]);
-                if kind == 1 {
-                    self.log.ends.send(Some(channel), self.lane, time, bytes);
-                } else {
-                    self.log.ends.broadcast(channel, self.lane, time, bytes);
-                    *self.log.counts.entry(kind).or_default() += 1;
+    pub fn follow(&mut self, records: &[Record]) {
+        for &Record { time, ref kind } in records {
+            if self.log.has_ended {
+                return;
+            }
+            match *kind {
+                Kind::Send { audience, serial, bytes } => self.send(time, audience, serial, bytes),
+                Kind::BeginEntry { routine, message } => {
+                    self.begin(Open::Entry, time);
+                    self.tracks.entries.enter(time, routine);
+                    if let Some(message) = message {
+                        self.receive(time, message);
+                    }
                 }
-                time
-            }
-            // An entry method begins.
-            2 => {
-                let (entry, time, serial, sender) = (f.skip().integer()?, f.time()?, f.integer(), f.integer());
-                self.begin(Open::Entry, time);
-                let routine = self.routine(entry);
-                self.log.track.enter(time, routine);
-                if let (Some(serial @ 0..), Some(sender @ 0..)) = (serial, sender) {
-                    self.log.ends.receive(Some(Channel([sender as u32, serial as u32, 0, 0])), self.lane, time, time);
+                Kind::EndEntry => self.end(self.open == Open::Entry, time),
+                Kind::BeginIdle => {
+                    self.begin(Open::Idle { since: time }, time);
+                    self.tracks.entries.resume(time, self.program.routines.idle);
                 }
-                self.add_papi_values(time, f);
-                time
-            }
-            // It ends.
-            3 => {
-                let time = f.skip().skip().time()?;
-                self.end(Open::Entry, time);
-                self.add_papi_values(time, f);
-                time
-            }
-            6 | 7 | 11 | 12 | 14..=19 => f.time().inspect(|&time| self.change_state(kind, time))?,
-            _ => return self.annotation(kind, f),
-        };
-        self.log.last_time = self.log.last_time.max(time);
-        Some(())
-    }
-
-    fn change_state(&mut self, kind: i64, time: Nanos) {
-        match kind {
-            // The computation ends.
-            7 => {
-                self.begin(Open::Nothing, time);
-                self.log.has_ended = true;
-            }
-            // Tracing is switched on, and off.
-            11 => self.log.unrecorded.extend(self.off_since.take().map(|since| TimeRange::new(since, time))),
-            12 => {
-                self.begin(Open::Nothing, time);
-                self.off_since.get_or_insert(time);
-            }
-            14 => {
-                self.begin(Open::Idle, time);
-                self.log.track.resume(time, self.program.idle);
-            }
-            15 => self.end(Open::Idle, time),
-            16 | 17 => self.overlay(Overlay::Pack, kind == 16, time),
-            18 | 19 => self.overlay(Overlay::Unpack, kind == 18, time),
-            _ => {}
-        }
-    }
-
-    fn annotation(&mut self, kind: i64, mut f: Fields) -> Option<()> {
-        match kind {
-            8 | 9 => self.overlay(Overlay::Flush, kind == 8, f.time()?),
-            13 => {
-                let (id, time) = (f.integer()?, f.time()?);
-                self.mark(MarkerKind::Note, time, &self.program.sts.user_event(id));
-                self.add_value(Gauge::UserEvent(id), time, 1.0);
-            }
-            26 | 27 => {
-                let (value, time) = (text::float(f.word())?, f.time()?);
-                self.add_value(if kind == 26 { Gauge::UserValue } else { Gauge::Memory }, time, value);
-            }
-            28 => self.mark(MarkerKind::Note, f.time()?, &f.note()),
-            29 => {
-                let (range, id) = (TimeRange::new(f.time()?, f.time()?), f.integer()?);
-                self.log.brackets.add(id, range);
-                self.mark(MarkerKind::Note, range.start, &f.note());
-            }
-            30 => {
-                let (phase, time) = (f.integer()?, f.time()?);
-                self.mark(MarkerKind::Bookmark, time, &format!("end of phase {phase}"));
-                self.log.phase_ends.push((phase, time));
-            }
-            32 => {
-                let (time, value, id) = (f.time()?, text::float(f.skip().word())?, f.skip().integer()?);
-                self.add_value(Gauge::Statistic(id), time, value);
-            }
-            98..=100 => {
-                let (id, time, serial, nested_id) =
-                    (f.integer()?, f.time()?, f.integer()?, f.skip().integer().unwrap_or(0));
-                match kind {
-                    98 => self.log.brackets.begin(id, nested_id, time),
-                    99 => self.log.brackets.end(id, nested_id, time),
-                    _ => self.log.brackets.begin_or_end(id, serial, time),
+                Kind::EndIdle => self.end(matches!(self.open, Open::Idle { .. }), time),
+                Kind::Packing { packing, begins } => self.pack(time, packing, begins),
+                Kind::BeginComputation => {}
+                Kind::EndComputation => {
+                    self.begin(Open::Nothing, time);
+                    self.log.has_ended = true;
+                }
+                Kind::Tracing { is_on: true } => {
+                    self.log.unrecorded.extend(self.off_since.take().map(|since| TimeRange::new(since, time)));
+                }
+                Kind::Tracing { is_on: false } => {
+                    self.begin(Open::Nothing, time);
+                    self.off_since.get_or_insert(time);
+                }
+                Kind::Papi { index, value } => self.log.annotations.add_value(Gauge::Papi(index), time, value),
+                Kind::Annotation(_) | Kind::Unknown | Kind::Senseless { .. } => {
+                    self.aside(time, kind);
+                    continue;
                 }
             }
-            _ => return Some(()),
+            self.recent_times = [self.recent_times[1], time];
         }
-        *self.log.counts.entry(kind).or_default() += 1;
-        Some(())
+    }
+
+    /// For the records that are not in time order.
+    fn aside(&mut self, time: Nanos, kind: &Kind) {
+        match *kind {
+            Kind::Annotation(ref annotation) => self.log.annotations.add(time, annotation, self.lane, self.program.sts),
+            Kind::Senseless { offset } => self.lose(offset),
+            _ => self.log.unknown_records += 1,
+        }
+    }
+
+    #[inline(always)]
+    fn send(&mut self, time: Nanos, audience: Audience, serial: u32, bytes: u64) {
+        let is_kept = self.is_chosen || self.program.traffic.awaited.contains(&[self.number, serial]);
+        let channel = is_kept.then_some(Channel([self.number, serial, 0, 0]));
+        self.log.sends[audience as usize] += 1;
+        match (audience, channel) {
+            (Audience::One, _) => self.log.ends.send(channel, self.lane, time, bytes),
+            (_, Some(channel)) => self.log.ends.broadcast(channel, self.lane, time, bytes),
+            (_, None) => {}
+        }
+    }
+
+    #[inline(always)]
+    fn receive(&mut self, time: Nanos, [sender, serial]: [u32; 2]) {
+        let is_from_chosen = self.program.traffic.chosen_pes.as_ref().is_none_or(|pes| pes.contains(&sender));
+        if self.is_chosen && !is_from_chosen {
+            self.log.awaited.push([sender, serial]);
+        }
+        let channel = (self.is_chosen || is_from_chosen).then_some(Channel([sender, serial, 0, 0]));
+        self.log.ends.receive(channel, self.lane, time, time);
     }
 
     /// Ends whatever is open.
-    #[inline]
+    #[inline(always)]
     fn begin(&mut self, next: Open, time: Nanos) {
-        match std::mem::replace(&mut self.open, next) {
+        let ended = std::mem::replace(&mut self.open, next);
+        match ended {
             Open::StartUp => self.log.started_up = Some(time),
-            Open::Idle => self.log.idle_ns = self.log.idle_ns.saturating_add((time - self.open_since).max(0)),
+            Open::Idle { since } => self.log.idle.add(since, time),
             Open::Entry | Open::Nothing => {}
         }
-        self.log.track.leave_to(time, 0);
-        self.open_since = time;
+        if ended != Open::Nothing {
+            self.tracks.entries.leave_innermost(time);
+        }
+        if let Some(since) = self.lost_since {
+            self.log.unrecorded.push(TimeRange::new(since, time));
+            self.lost_since = None;
+        }
     }
 
-    #[inline]
-    fn end(&mut self, expected: Open, time: Nanos) {
-        if self.open == expected {
+    #[inline(always)]
+    fn end(&mut self, is_open: bool, time: Nanos) {
+        if is_open || self.lost_since.is_some() {
             self.begin(Open::Nothing, time);
         }
     }
 
-    fn overlay(&mut self, overlay: Overlay, begins: bool, time: Nanos) {
-        let since = std::mem::replace(&mut self.overlays_since[overlay as usize], begins.then_some(time));
-        self.log.overlays[overlay as usize].extend(since.filter(|_| !begins).map(|since| TimeRange::new(since, time)));
-    }
-
-    #[inline]
-    fn routine(&mut self, entry: i64) -> RoutineId {
-        let Program { sts, entries, .. } = self.program;
-        let intern =
-            || entries.lock().unwrap_or_else(PoisonError::into_inner).intern(entries::routine(sts, entry as u32));
-        *self.routines.entry(entry).or_insert_with(intern)
-    }
-
-    /// They are the last fields.
-    #[inline]
-    fn add_papi_values(&mut self, time: Nanos, f: Fields) {
-        for (index, word) in (0..self.program.sts.papi_events.len()).rev().zip(text::words(f.0).rev()) {
-            text::float(word).into_iter().for_each(|value| self.add_value(Gauge::Papi(index), time, value));
+    #[inline(always)]
+    fn pack(&mut self, time: Nanos, packing: Packing, begins: bool) {
+        let index = packing as usize;
+        if let (Some(since), false) =
+            (std::mem::replace(&mut self.packing_since[index], begins.then_some(time)), begins)
+        {
+            self.tracks
+                .packing
+                .span(TimeRange { start: since, end: time.max(since) }, self.program.routines.packing[index]);
+            self.log.packing[index].add(since, time);
         }
     }
 
-    fn add_value(&mut self, gauge: Gauge, time: Nanos, value: f64) {
-        self.log.gauges.entry(gauge).or_default().push((time, value));
+    fn last_time(&self) -> Nanos {
+        self.recent_times[0].max(self.recent_times[1])
     }
 
-    fn mark(&mut self, kind: MarkerKind, time: Nanos, text: &str) {
-        self.log.markers.push(Marker { kind, time, lane: Some(self.lane), text });
+    #[cold]
+    fn lose(&mut self, offset: u64) {
+        self.log.senseless_lines.add(offset);
+        if matches!(self.open, Open::Idle { .. }) {
+            self.begin(Open::Nothing, self.last_time());
+        }
+        self.lost_since = self.lost_since.or(Some(self.last_time()));
+        self.packing_since = [None; 2];
     }
 
     pub fn finish(mut self) -> Log {
-        self.begin(Open::Nothing, self.log.last_time);
-        self.log.unrecorded.push(TimeRange::new(self.off_since.unwrap_or(self.log.last_time), TIME_LIMIT));
-        self.log
+        // A log that is cut off during start-up does not say when that ended.
+        let (started_up, last_time) = (self.log.started_up, self.last_time());
+        self.begin(Open::Nothing, last_time);
+        self.log.unrecorded.push(TimeRange::new(self.off_since.unwrap_or(last_time), TIME_LIMIT));
+        self.log.packing.iter_mut().chain([&mut self.log.idle]).for_each(|total| total.add(last_time, last_time));
+        Log { started_up, last_time, ..self.log }
     }
 }

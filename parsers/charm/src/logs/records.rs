@@ -10,7 +10,7 @@ use raceway_parsing::records::{Checked, Content, Damage, Raw, Step, Stream, Visi
 use raceway_parsing::{Compression, Input, text};
 
 use super::fields::Fields;
-use super::files::{self, FIRST_WORD};
+use super::files::{self, FIRST_WORD, LogFile};
 use crate::sts::Sts;
 
 /// How many fields come before a record's time, and its text. Old layouts lack the last fields, so each has its
@@ -58,10 +58,10 @@ pub struct PeLog {
 
 pub fn streams(run: &Run, builder: &mut RunBuilder, _: &Progress) -> Result<Vec<PeLog>, LoadError> {
     let sts = Arc::new(Sts::read(&run.path, builder)?);
-    let log = |((_, path), lane): ((u32, PathBuf), LaneId)| {
+    let log = |LogFile { lane, path, .. }| {
         Ok(PeLog { sts: sts.clone(), compression: Compression::plain_or_gzip(&path)?, path, lane })
     };
-    files::logs_beside(&run.path)?.into_iter().zip(run.lane_ids()).map(log).collect()
+    files::logs_with_lanes(&run.path, &sts, builder)?.into_iter().map(log).collect()
 }
 
 #[derive(Clone, Copy, Default)]

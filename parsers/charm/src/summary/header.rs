@@ -8,8 +8,8 @@ use nom::sequence::{preceded, terminated};
 use nom::{IResult, Parser};
 use raceway_core::{Nanos, TIME_LIMIT};
 
-const MOST_ENTRIES: usize = 1 << 16;
-const MOST_BINS: i64 = 1 << 32;
+const MOST_ENTRIES: usize = 1 << 20;
+const MOST_BINS: i64 = u32::MAX as i64;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Header {
@@ -24,13 +24,13 @@ pub struct Header {
 }
 
 impl Header {
-    /// `None` if it is no such line, or if its sizes are impossible.
+    /// `None` if it is no such line.
     pub fn parse(line: &[u8]) -> Option<Self> {
         let line = String::from_utf8_lossy(line);
         let (_, words) = words(line.trim_start_matches('\u{feff}')).ok()?;
         let value = |keys: &[&str]| words.iter().find(|(key, _)| keys.contains(&key.unwrap_or(""))).map(|word| word.1);
         let seconds: f64 = value(&["interval", "intervalSize"])?.parse().ok()?;
-        let header = Self {
+        Some(Self {
             version: value(&["ver"])?.parse().ok()?,
             bins: value(&["count", "numIntervals"])?.parse().ok()?,
             bin_ns: (seconds * 1e9).round() as Nanos,
@@ -38,10 +38,20 @@ impl Header {
             phases: value(&["phases"]).and_then(|count| count.parse().ok()).unwrap_or(0),
             total_pes: value(&["", "cpu"]).and_then(|pes| pes.split_once('/')?.1.parse().ok()),
             traced_pes: value(&["numTracedPE"]).and_then(|count| count.parse().ok()),
-        };
-        let fits =
-            (0..MOST_BINS).contains(&header.bins) && (1..TIME_LIMIT / (header.bins + 1)).contains(&header.bin_ns);
-        (fits && header.entries <= MOST_ENTRIES).then_some(header)
+        })
+    }
+
+    /// The limit that its sizes break, if any.
+    pub fn passed_limit(&self) -> Option<String> {
+        if self.entries > MOST_ENTRIES {
+            Some(format!("Raceway reads up to {MOST_ENTRIES} entry methods"))
+        } else if !(0..=MOST_BINS).contains(&self.bins) {
+            Some(format!("Raceway reads up to {MOST_BINS} bins for each PE"))
+        } else if !(1..TIME_LIMIT / (self.bins + 1)).contains(&self.bin_ns) {
+            Some("a bin must last at least a nanosecond, and a run at most 73 years".into())
+        } else {
+            None
+        }
     }
 }
 
@@ -58,6 +68,6 @@ mod tests {
     fn the_interval_is_rounded_and_the_version_may_come_last() {
         let header = Header::parse(b"2/4 count:9 ep:5 interval:2.500000e-04 ver:1.0\n").unwrap();
         assert_eq!((header.version, header.bins, header.bin_ns, header.total_pes), (1.0, 9, 250_000, Some(4)));
-        assert_eq!(Header::parse(b"ver:7.1 0/4 count:9 ep:5 interval:0"), None);
+        assert!(Header::parse(b"ver:7.1 0/4 count:9 ep:5 interval:0").unwrap().passed_limit().is_some());
     }
 }

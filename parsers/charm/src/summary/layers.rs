@@ -7,7 +7,8 @@ use raceway_core::store::{BinnedRoutine, Bins, Series};
 use raceway_core::{Class, LaneId, LayerInfo, Phase, RecordedTotal, Routine, RoutineId, Totals};
 
 use super::pe::Pe;
-use super::sum::{EntryTotals, NANOS_PER_MICRO};
+use super::sum::NANOS_PER_MICRO;
+use super::totals::{EntryTotals, List};
 use crate::entries::{self, PACKING, Role};
 use crate::sts::Sts;
 
@@ -28,8 +29,8 @@ pub struct Layers<'a> {
     layers: [LayerBuilder; 2],
     /// By entry method: its layer and routine.
     routines: BTreeMap<u32, (usize, RoutineId)>,
-    /// Idle, overhead, silent and start-up.
-    fillers: [RoutineId; 4],
+    /// Idle, overhead, silent, start-up and lost.
+    fillers: [RoutineId; 5],
     phases: BTreeMap<u32, Vec<Vec<RecordedTotal>>>,
 }
 
@@ -42,14 +43,18 @@ impl<'a> Layers<'a> {
             ("Tracing off, or overhead", Class::Unknown),
             ("Start-up", Class::Startup),
         ];
-        let fillers = fillers.map(|(name, class)| layers[MAIN].add_apart(Routine::filler(name, class)));
+        let [idle, overhead, silent, start_up] =
+            fillers.map(|(name, class)| layers[MAIN].add_apart(Routine::filler(name, class)));
+        let fillers = [idle, overhead, silent, start_up, RoutineId::UNRECORDED];
         Self { sts, layers, routines: BTreeMap::new(), fillers, phases: BTreeMap::new() }
     }
 
     pub fn add(&mut self, lane: LaneId, pe: Pe) {
         let (states, unit_ns) = (pe.states, pe.header.bin_ns as f64 / 100.0);
         let in_percent = |routine, time| BinnedRoutine { routine, unit_ns, time, calls: Series::default() };
-        let fillers = self.fillers.into_iter().zip([states.idle, states.overhead, states.silent, states.start_up]);
+        let fillers =
+            self.fillers.into_iter().zip([states.idle, states.overhead, states.silent, states.start_up, states.lost]);
+        let fillers = fillers.filter(|(routine, time)| *routine != RoutineId::UNRECORDED || !time.is_empty());
         let mut binned = [fillers.map(|(routine, time)| in_percent(routine, time)).collect(), Vec::new()];
         binned[MAIN].extend(states.log_writing.map(|(entry, time)| in_percent(self.routine(entry).1, time)));
         if let Some(mut detail) = pe.detail {
@@ -96,14 +101,13 @@ impl<'a> Layers<'a> {
     /// By layer, the entry methods that ran.
     fn recorded(&mut self, totals: &EntryTotals) -> [Vec<RecordedTotal>; 2] {
         let mut recorded = [Vec::new(), Vec::new()];
-        for (entry, &micros) in totals.micros.iter().enumerate() {
-            let (calls, time) = (totals.calls.get(entry).copied().unwrap_or(0), micros * NANOS_PER_MICRO);
-            if calls > 0 || time > 0 {
-                let (layer, routine) = self.routine(entry as u32);
-                let longest_call_ns = totals.longest_micros.get(entry).map(|micros| micros * NANOS_PER_MICRO);
-                let totals = Totals::flat(calls, time);
-                recorded[layer].push(RecordedTotal { routine, totals, longest_call_ns });
-            }
+        for entry in totals.entries() {
+            let of = |list: &Option<List>| list.as_ref().map(|list| list.of(entry));
+            let (layer, routine) = self.routine(entry);
+            let longest_call_ns = of(&totals.longest_micros).map(|micros| micros * NANOS_PER_MICRO);
+            let totals =
+                Totals::flat(of(&totals.calls).unwrap_or(0), of(&totals.micros).unwrap_or(0) * NANOS_PER_MICRO);
+            recorded[layer].push(RecordedTotal { routine, totals, longest_call_ns });
         }
         recorded
     }

@@ -13,6 +13,7 @@ mod pe;
 mod run_length;
 mod states;
 mod sum;
+mod totals;
 
 use std::path::{Path, PathBuf};
 

@@ -1,17 +1,17 @@
 //! Reads the files of one PE.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
-use raceway_core::{LoadError, Nanos};
-use raceway_parsing::text::lines;
+use raceway_core::{LoadError, Nanos, Progress, TimeRange};
+use raceway_parsing::{Compression, Input, text};
 
 use super::detail::Detail;
+use super::files::PeFiles;
 use super::header::Header;
 use super::states::{States, states};
-use super::sum::{EntryTotals, Sum};
+use super::sum::Sum;
+use super::totals::EntryTotals;
 use crate::sts::Sts;
 
 pub struct Pe {
@@ -23,55 +23,83 @@ pub struct Pe {
     pub totals: EntryTotals,
     pub phases: BTreeMap<u32, EntryTotals>,
     pub marks: Vec<(u32, Nanos)>,
+    pub unknown_lines: u64,
     pub warnings: Vec<String>,
 }
 
+/// For a `.sum` file and its `.sumd` file. A thread keeps them from one PE to the next.
+pub type Buffers = [Vec<u8>; 2];
+
 impl Pe {
-    /// `None` if not even the file's header is whole.
-    pub fn read(path: &Path, sts: &Sts, buffer: &mut Vec<u8>) -> Result<Option<Self>, LoadError> {
-        let text = read_into(buffer, path)?;
-        let Some(sum) = Sum::parse(text) else { return Ok(None) };
-        if let Some(traced) = sum.header.traced_pes
-            && (!(1..=sum.header.total_pes.unwrap_or(0)).contains(&traced)
-                || lines(text).skip(1).any(|line| line.contains(&b'-')))
+    /// The inner error completes "the file …", if nothing in it is of use.
+    pub fn read(
+        files: &PeFiles,
+        sts: &Sts,
+        [sum_text, detail_text]: &mut Buffers,
+        progress: &Progress,
+    ) -> Result<Result<Self, String>, LoadError> {
+        let path = &files.sum;
+        let is_sound = read_into(sum_text, path, progress)?;
+        let first_line = text::lines_with_ends(sum_text).next().unwrap_or_default();
+        let body = &sum_text[first_line.len()..];
+        let Some(header) = Header::parse(first_line) else {
+            return Ok(Err("does not start as a summary does".into()));
+        };
+        if let Some(limit) = header.passed_limit() {
+            return Ok(Err(format!("is past a limit: {limit}")));
+        }
+        if let Some(traced) = header.traced_pes
+            && (!(1..=header.total_pes.unwrap_or(0)).contains(&traced) || body.contains(&b'-'))
         {
             let cause = "the runtime wrote garbage, as Charm++ 8.0 does with +sumonly. Run again without that option";
             return Err(LoadError::damaged(path, cause));
         }
-        let mut warnings = Vec::new();
-        if !sum.lost.is_empty() {
-            warnings.push(format!("{} is cut off or damaged. Lost: {}.", path.display(), sum.lost.join(", ")));
-        }
 
-        let detail_path = path.with_extension("sumd");
-        let mut detail = None;
-        if detail_path.is_file() {
-            detail = Detail::parse(read_into(buffer, &detail_path)?).filter(|d| d.header.bin_ns == sum.header.bin_ns);
-            if !detail.as_ref().is_some_and(Detail::is_whole) {
-                let path = detail_path.display();
-                warnings.push(format!("{path} is cut off or damaged. Some entry methods have no place in time."));
-            }
-        }
+        let read_detail = |path| {
+            let is_sound = read_into(detail_text, path, progress)?;
+            let detail = Detail::parse(detail_text).filter(|detail| detail.header.bin_ns == header.bin_ns);
+            let effect = "Some entry methods have no place in time.";
+            let is_whole = is_sound && detail.as_ref().is_some_and(Detail::is_whole);
+            Ok((detail, (!is_whole).then(|| format!("{} is cut off or damaged. {effect}", path.display()))))
+        };
+        let (sum, detail) = rayon::join(|| Sum::parse(header, body), || files.detail.as_deref().map(read_detail));
+        let (detail, detail_warning) = detail.transpose()?.unwrap_or_default();
+        let warning = match sum.lost().join(", ") {
+            lost if !lost.is_empty() => Some(format!("{} is cut off or damaged. Lost: {lost}.", path.display())),
+            _ => (!is_sound).then(|| format!("{} fails gzip's check. Its numbers may be wrong.", path.display())),
+        };
 
-        let mut start = 0;
-        let run_sums =
-            sum.busy.iter().map(|&(end, percent)| (end - std::mem::replace(&mut start, end)) as f64 * percent as f64);
-        Ok(Some(Self {
+        Ok(Ok(Self {
             header: sum.header,
             states: states(&sum, detail.as_ref(), sts),
             knows_idle_time: sum.idle.is_some(),
-            busy_percent_sum: run_sums.sum(),
+            busy_percent_sum: sum.busy.sum(u32::MAX) as f64,
+            unknown_lines: sum.unknown_lines + detail.as_ref().map_or(0, |detail| detail.unknown_lines),
             detail,
             totals: sum.totals,
             phases: sum.phases,
             marks: sum.marks,
-            warnings,
+            warnings: warning.into_iter().chain(detail_warning).collect(),
         }))
+    }
+
+    /// Keeps only the bins that reach into `range`.
+    pub fn keep(&mut self, range: Option<TimeRange>) {
+        let bin = |time: Nanos| time.div_euclid(self.header.bin_ns).clamp(-1, self.header.bins);
+        let bins = range.map_or(0..0, |range| bin(range.start)..bin(range.end) + 1);
+        let rows = self.detail.iter_mut().flat_map(|d| d.micros.rows.values_mut().chain(d.calls.rows.values_mut()));
+        rows.chain(self.states.series()).for_each(|series| *series = series.within(bins.clone()));
+    }
+
+    pub fn duration(&self) -> Nanos {
+        self.header.bins * self.header.bin_ns
     }
 }
 
-fn read_into<'a>(buffer: &'a mut Vec<u8>, path: &Path) -> Result<&'a [u8], LoadError> {
+/// Returns whether the file, if it is gzipped, ended as it should.
+fn read_into(buffer: &mut Vec<u8>, path: &Path, progress: &Progress) -> Result<bool, LoadError> {
     buffer.clear();
-    File::open(path).and_then(|mut file| file.read_to_end(buffer)).map_err(LoadError::reading(path))?;
-    Ok(buffer)
+    let is_gzipped = path.extension().is_some_and(|extension| extension == "gz");
+    let input = Input::open(path, if is_gzipped { Compression::Gzip } else { Compression::None }, progress)?;
+    Ok(input.read_all(buffer)?.damage().is_none())
 }

@@ -1,10 +1,17 @@
 use std::collections::BTreeMap;
 
-use raceway_core::{Class, CounterKind, Routine, Source};
+use raceway_core::{Class, CounterKind, LoadError, Progress, Routine, Source};
+use raceway_parsing::SenselessLines;
 use raceway_parsing::classes::{MEASUREMENT, class_of, library_of};
 use rustc_hash::FxHashMap;
 
+use super::files::Member;
 use super::values::record;
+
+/// The definitions that Raceway has no use for, in both spellings, and values for the next record.
+const UNUSED: &str = "DPG DEFPROCESSGROUP DCG DEFCOUNTERGROUP DCA DEFCOUNTERASSIGNMENTS DFL DEFFILE DFLG DEFFILEGROUP DK \
+                      DEFKEYVALUE DA DEFATTRIBUTELIST DPGA DEFPROCESSORGROUPATTR DPS DEFPROCESSSUBSTITUTES DTRG \
+                      DEFTIMERANGE DAUX DEFAUXSAMPLEPOINT DUI DEFUNIQUEID DCMT DEFCOMMENT K KEY";
 
 #[derive(Clone, Debug, Default)]
 pub struct Definitions {
@@ -18,6 +25,7 @@ pub struct Definitions {
     pub counters: FxHashMap<u32, CounterDefinition>,
     pub operations: FxHashMap<u32, String>,
     pub metadata: Vec<(&'static str, String)>,
+    pub unknown_records: u64,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -63,10 +71,20 @@ impl CounterDefinition {
 }
 
 impl Definitions {
-    pub fn add(&mut self, line: &[u8]) -> Option<()> {
+    /// Adds those of a file, and returns warnings about it.
+    pub fn read(&mut self, file: &Member, progress: &Progress) -> Result<Vec<String>, LoadError> {
+        const EFFECT: &str = "Names and the clock's rate may be missing.";
+        let mut senseless = SenselessLines::default();
+        let damage =
+            file.for_each_line(progress, |offset, line| self.add(line).unwrap_or_else(|| senseless.add(offset)))?;
+        let damage = damage.map(|damage| format!("{} {damage}. {EFFECT}", file.path.display()));
+        Ok(senseless.warning(&file.path, EFFECT).into_iter().chain(damage).collect())
+    }
+
+    fn add(&mut self, line: &[u8]) -> Option<()> {
         let (keyword, mut v) = record(line);
         match keyword {
-            b"DTR" | b"DEFTIMERRESOLUTION" => self.ticks_per_second = v.number(),
+            b"DTR" | b"DEFTIMERRESOLUTION" => self.ticks_per_second = Some(v.number().filter(|&rate| rate > 0)?),
             b"DP" | b"DEFPROCESS" => {
                 _ = self.processes.insert(v.id()?, Process { name: v.text(), parent: v.id().filter(|&id| id != 0) })
             }
@@ -85,9 +103,20 @@ impl Definitions {
             b"DV" | b"DEFVERSION" => {
                 self.metadata.push(("OTF version", format!("{}.{}.{}", v.number()?, v.number()?, v.number()?)))
             }
-            _ => {}
+            b"" => return line.is_empty().then_some(()),
+            _ => self.unknown_records += u64::from(!UNUSED.split(' ').any(|unused| unused.as_bytes() == keyword)),
         }
         Some(())
+    }
+
+    pub fn function_count(&self) -> usize {
+        self.functions.len()
+    }
+
+    /// The functions that bound the main phase.
+    pub fn start_up_and_shutdown(&self) -> impl Iterator<Item = Routine> {
+        let functions = self.functions.iter().filter(|(_, function)| class_of(&function.name, "") == Class::Startup);
+        functions.map(|(&id, _)| self.routine(id))
     }
 
     pub fn function_name(&self, id: u32) -> Option<&str> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use raceway_core::{LoadError, Progress};
 use raceway_parsing::records::{Content, Damage};
-use raceway_parsing::{Compression, Input, text};
+use raceway_parsing::{Compression, Ending, Input, files, inflated_head, text};
 
 use super::values::record;
 
@@ -19,56 +19,128 @@ pub fn master_line(line: &[u8]) -> Option<(u32, Vec<u32>)> {
     Some((record(stream).1.id()?, record(&processes[1..]).1.list())).filter(|(_, processes)| !processes.is_empty())
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Definitions,
+    Events,
+    Markers,
+    Snapshots,
+    Statistics,
+}
+
+const KINDS: [(Kind, &str); 5] = [
+    (Kind::Definitions, "def"),
+    (Kind::Events, "events"),
+    (Kind::Markers, "marker"),
+    (Kind::Snapshots, "snaps"),
+    (Kind::Statistics, "stats"),
+];
+
+/// libotf writes zlib streams. Gzip is the user's doing.
+fn split_compression(name: &str) -> (&str, Compression) {
+    match name.rsplit_once('.') {
+        Some((stem, "z")) => (stem, Compression::Zlib),
+        Some((stem, "gz")) => (stem, Compression::Gzip),
+        _ => (name, Compression::None),
+    }
+}
+
+/// The trace, the kind and the stream.
+fn split_member_name(name: &str) -> Option<(&str, Kind, u32)> {
+    let (stem, ending) = split_compression(name).0.rsplit_once('.')?;
+    let (kind, _) = KINDS.into_iter().find(|&(_, known)| known == ending)?;
+    let (trace, digits) = stem.rsplit_once('.')?;
+    let stream = u32::from_str_radix(digits, 16).ok()?;
+    (format!("{stream:x}") == digits).then_some((trace, kind, stream))
+}
+
 pub fn master_of(file: &Path, head: &[u8]) -> Option<PathBuf> {
     let name = file.file_name()?.to_str()?;
     // OpenType fonts have the extension too, and a time of day looks like a master line.
-    if name.ends_with(".otf") {
-        let first = text::lines(text::without_bom(head)).next()?;
-        return (master_line(first).is_some() || first.starts_with(b"i") && head.contains(&b':')).then(|| file.into());
+    if let master = split_compression(name).0
+        && master.ends_with(".otf")
+    {
+        let head = inflated_head(head);
+        let first = text::lines(text::without_bom(&head).trim_ascii_start()).next()?;
+        let is_master = master_line(first).is_some() || first.starts_with(b"i") && head.contains(&b':');
+        return is_master.then(|| file.with_file_name(master));
     }
-    let (stem, kind) = name.strip_suffix(".z").unwrap_or(name).rsplit_once('.')?;
-    let (trace, stream) = stem.rsplit_once('.')?;
-    let is_member =
-        ["def", "events", "marker", "snaps", "stats"].contains(&kind) && u32::from_str_radix(stream, 16).is_ok();
+    let (trace, kind, _) = split_member_name(name)?;
     let master = file.with_file_name(format!("{trace}.otf"));
-    (is_member && (kind == "events" || master.exists())).then_some(master)
+    (kind == Kind::Events || Member::master(&master).exists()).then_some(master)
 }
 
-/// A stream's file of one kind, plain or compressed.
+/// The files of one trace. Listing them once is quicker than asking for each that a stream might have.
+pub struct Folder<'a> {
+    master: &'a Path,
+    /// In order, so a plain file comes before a compressed copy of it.
+    files: Vec<((Kind, u32), PathBuf)>,
+}
+
+impl<'a> Folder<'a> {
+    pub fn beside(master: &'a Path) -> Result<Self, LoadError> {
+        let own = master.file_stem().unwrap_or_default();
+        let key =
+            |name: &str| split_member_name(name).and_then(|(trace, kind, id)| (own == trace).then_some((kind, id)));
+        let mut files = files::list(files::folder_of(master), key)?;
+        files.dedup_by_key(|(key, _)| *key);
+        Ok(Self { master, files })
+    }
+
+    pub fn member(&self, stream: u32, kind: Kind) -> Member {
+        match self.files.binary_search_by_key(&(kind, stream), |(key, _)| *key) {
+            Ok(index) => Member::existing(self.files[index].1.clone()),
+            Err(_) => Member::missing(self.master.with_extension(format!("{stream:x}.{}", KINDS[kind as usize].1))),
+        }
+    }
+
+    pub fn streams(&self, wanted: Kind) -> impl Iterator<Item = u32> {
+        self.files.iter().filter_map(move |&((kind, stream), _)| (kind == wanted).then_some(stream))
+    }
+}
+
+/// One file of a trace, which may be compressed or missing.
+#[derive(Clone)]
 pub struct Member {
     pub path: PathBuf,
     compression: Option<Compression>,
 }
 
 impl Member {
-    pub fn find(master: &Path, stream: u32, kind: &str) -> Self {
-        let path = master.with_extension(format!("{stream:x}.{kind}"));
-        match path.with_added_extension("z") {
-            _ if path.exists() => Self { path, compression: Some(Compression::None) },
-            compressed if compressed.exists() => Self { path: compressed, compression: Some(Compression::Zlib) },
-            _ => Self { path, compression: None },
-        }
+    fn existing(path: PathBuf) -> Self {
+        Self { compression: Some(split_compression(&path.to_string_lossy()).1), path }
+    }
+
+    fn missing(path: PathBuf) -> Self {
+        Self { path, compression: None }
+    }
+
+    pub fn master(path: &Path) -> Self {
+        files::plain_or_gzipped(path).map_or_else(|| Self::missing(path.into()), Self::existing)
     }
 
     pub fn exists(&self) -> bool {
         self.compression.is_some()
     }
 
-    /// Returns what is wrong with the file, as the start of a sentence.
-    #[inline]
-    pub fn for_each_line(
-        &self,
-        progress: &Progress,
-        mut visit: impl FnMut(&[u8]),
-    ) -> Result<Option<String>, LoadError> {
-        let damage = self.for_each_piece(progress, |_, lines| text::lines(lines).for_each(&mut visit))?;
-        Ok(damage.map(|damage| format!("{} {damage}", self.path.display())))
+    /// Visits each line with its offset.
+    pub fn for_each_line(&self, progress: &Progress, mut visit: impl FnMut(u64, &[u8])) -> Result<Damage, LoadError> {
+        let visit_all = |mut offset, lines: &[u8]| {
+            for line in text::lines_with_ends(lines) {
+                visit(offset, line.trim_ascii_end());
+                offset += line.len() as u64;
+            }
+        };
+        self.read(progress, |input| input.for_each_piece(visit_all))
     }
 
-    #[inline]
-    pub fn for_each_piece(&self, progress: &Progress, visit: impl FnMut(u64, &[u8])) -> Result<Damage, LoadError> {
+    pub fn read(
+        &self,
+        progress: &Progress,
+        read: impl FnOnce(Input) -> Result<Ending, LoadError>,
+    ) -> Result<Damage, LoadError> {
         let Some(compression) = self.compression else { return Ok(Some("is missing".into())) };
-        let mut ending = Input::open(&self.path, compression, progress)?.for_each_piece(visit)?;
+        let mut ending = read(Input::open(&self.path, compression, progress)?)?;
         ending
             .stream_fault
             .take_if(|fault| fault.kind() == ErrorKind::UnexpectedEof && self.tail().ok() == Some(FLUSH_MARK));

@@ -4,11 +4,14 @@
 //! stream `N.<stream>.events`. All but the master may be zlib streams, with `.z` appended. Every record is a line, and
 //! every number is hexadecimal.
 
+mod decode;
 mod definitions;
-mod events;
 mod files;
 mod load;
+mod outline;
+mod process;
 mod records;
+mod stream;
 mod values;
 
 use std::path::{Path, PathBuf};

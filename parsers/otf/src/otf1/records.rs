@@ -9,9 +9,10 @@ use raceway_parsing::records::words::{Words, fill, senseless};
 use raceway_parsing::records::{Checked, Content, Damage, Raw, Step, Stream, Visit};
 use raceway_parsing::text;
 
+use super::decode::{Envelope, message};
 use super::definitions::Definitions;
 use super::files::Member;
-use super::load::{self, Outline};
+use super::outline::{Outline, StreamFiles};
 use super::values::{Values, record};
 
 /// The text and the layout of each record.
@@ -49,15 +50,14 @@ pub struct Events {
 }
 
 pub fn streams(run: &Run, builder: &mut RunBuilder, progress: &Progress) -> Result<Vec<Events>, LoadError> {
-    let outline = Arc::new(load::outline(&run.path, builder)?);
-    let stream = |&number: &u32| {
-        let (definitions, damage) =
-            load::with_own(&outline.definitions, &Member::find(&run.path, number, "def"), progress)?;
-        builder.warn_each(damage.map(|damage| format!("{damage}.")));
+    let outline = Arc::new(Outline::read(&run.path, builder)?);
+    let stream = |files: &StreamFiles| {
+        let (definitions, warnings) = outline.definitions_of(files, progress)?;
+        builder.warn_each(warnings);
         let own_definitions = if let Cow::Owned(definitions) = definitions { Some(definitions) } else { None };
-        Ok(Events { outline: outline.clone(), own_definitions, file: Member::find(&run.path, number, "events") })
+        Ok(Events { outline: outline.clone(), own_definitions, file: files.events.clone() })
     };
-    outline.streams.keys().map(stream).collect()
+    outline.streams.iter().map(stream).collect()
 }
 
 #[derive(Clone, Copy, Default)]
@@ -78,7 +78,7 @@ impl Stream for Events {
 
     fn scan(&self, progress: &Progress, mut visit: impl Visit<State>) -> Result<Damage, LoadError> {
         let mut state = State::default();
-        self.file.for_each_piece(progress, |offset, lines| visit(offset, lines, &mut state))
+        self.file.read(progress, |input| input.for_each_piece(|offset, lines| visit(offset, lines, &mut state)))
     }
 
     #[inline]
@@ -148,7 +148,7 @@ impl Events {
     fn meaning(&self, line: &[u8], own: u32) -> Option<Step> {
         let ((keyword, mut v), stack) = (record(line), own.into());
         let mut channel = |is_send: bool| {
-            let (peer, _bytes, tag, group) = (v.id()?, v.number()?, v.id()?, v.id()?);
+            let (Envelope { peer, group, tag }, _bytes) = message(&mut v)?;
             let channel = Channel(if is_send { [own, peer, group, tag] } else { [peer, own, group, tag] });
             Some(self.outline.lanes.contains_key(&peer).then_some(channel))
         };

@@ -1,19 +1,40 @@
 //! A record is a keyword and values, with a keyword before most of them. Each keyword has a short, a long and
 //! sometimes an old spelling, but the order of values is always the same, so they are read by position.
 
+use raceway_parsing::text;
+
+/// The rest of a line. The bytes may go on after it.
 #[derive(Clone, Copy)]
 pub struct Values<'a>(&'a [u8]);
 
 /// A line's keyword, which is empty on lines that set the time or the process, and its values.
 #[inline(always)]
-pub fn record(line: &[u8]) -> (&[u8], Values<'_>) {
-    let line = line.trim_ascii_start();
+pub fn record(mut line: &[u8]) -> (&[u8], Values<'_>) {
+    while let [b' ' | b'\t', rest @ ..] = line {
+        line = rest;
+    }
     let (keyword, rest) =
         line.split_at(line.iter().position(|&byte| !matches!(byte, b'A'..=b'Z' | b'#')).unwrap_or(line.len()));
     (keyword, Values(rest))
 }
 
 impl<'a> Values<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self(bytes)
+    }
+
+    pub fn bytes(self) -> &'a [u8] {
+        self.0
+    }
+
+    pub fn len(self) -> usize {
+        self.0.len()
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0.is_empty()
+    }
+
     #[inline(always)]
     fn skip_keywords(&mut self) {
         while let [b'A'..=b'Z' | b' ' | b'\t' | b'.' | b'*', rest @ ..] = self.0 {
@@ -21,24 +42,53 @@ impl<'a> Values<'a> {
         }
     }
 
+    /// With nothing before it.
+    #[inline(always)]
+    pub fn bare_number(&mut self) -> Option<u64> {
+        let (value, len) = text::leading_hex(self.0)?;
+        self.0 = &self.0[len..];
+        Some(value)
+    }
+
     #[inline(always)]
     pub fn number(&mut self) -> Option<u64> {
-        const DIGITS: [u8; 256] = {
-            let (mut digits, mut digit) = ([u8::MAX; 256], 0);
-            while digit < 16 {
-                digits[b"0123456789abcdef"[digit] as usize] = digit as u8;
-                digit += 1;
-            }
-            digits
-        };
         self.skip_keywords();
-        let (mut value, before) = (0, self.0.len());
-        while let [byte, rest @ ..] = self.0
-            && DIGITS[usize::from(*byte)] < 16
-        {
-            (value, self.0) = (value << 4 | u64::from(DIGITS[usize::from(*byte)]), rest);
+        self.bare_number()
+    }
+
+    /// Goes on to the next line, if all before it is allowed.
+    #[inline(always)]
+    fn end_with(&mut self, is_allowed: impl Fn(u8) -> bool) -> Option<()> {
+        while let Some((&byte, rest)) = self.0.split_first() {
+            self.0 = rest;
+            if byte == b'\n' {
+                break;
+            } else if !byte.is_ascii_whitespace() && !is_allowed(byte) {
+                return None;
+            }
         }
-        (1..=16).contains(&(before - self.0.len())).then_some(value)
+        Some(())
+    }
+
+    /// Only blanks may be left.
+    #[inline(always)]
+    pub fn end_line(&mut self) -> Option<()> {
+        self.end_with(|_| false)
+    }
+
+    /// Further numbers may be left, with their keywords.
+    #[inline(always)]
+    pub fn end_record(&mut self) -> Option<()> {
+        self.end_with(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f' | b'A'..=b'Z'))
+    }
+
+    /// Anything may be left but the zeros of a failed write.
+    pub fn end_text(&mut self) -> Option<()> {
+        self.end_with(|byte| byte != 0)
+    }
+
+    pub fn skip_line(&mut self) {
+        self.end_with(|_| true);
     }
 
     #[inline(always)]

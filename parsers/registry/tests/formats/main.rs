@@ -11,3 +11,4 @@ mod packing;
 mod records;
 mod references;
 mod stories;
+mod text_runs;
