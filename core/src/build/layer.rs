@@ -1,7 +1,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::query::LaneSet;
-use crate::store::{Bins, LooseSpans, Track};
+use crate::store::{Bins, LooseSpans, TotalsTable, Track};
 use crate::{
     CallPaths, Class, Grain, LaneData, LaneId, Layer, LayerInfo, Phase, RecordedTotal, Routine, RoutineId, Unit,
 };
@@ -73,7 +73,12 @@ impl LayerBuilder {
     }
 
     pub fn set_recorded(&mut self, lane: LaneId, totals: Vec<RecordedTotal>) {
-        self.lane(lane).recorded = Some(totals);
+        self.lane(lane).recorded = Some(totals.into());
+    }
+
+    /// For a table whose keys are routines.
+    pub fn set_recorded_table(&mut self, lane: LaneId, table: TotalsTable) {
+        self.lane(lane).recorded = Some(table.into());
     }
 
     pub fn add_phase(&mut self, phase: Phase) {
@@ -117,7 +122,7 @@ impl LayerBuilder {
     pub(super) fn keep_only(&mut self, lanes: &LaneSet) {
         let is_other = |lane: usize| !lanes.contains(LaneId(lane as u32));
         for (_, data) in self.lanes.iter_mut().enumerate().filter(|&(lane, _)| is_other(lane)) {
-            data.recorded.iter_mut().for_each(|recorded| *recorded = Vec::new());
+            data.recorded.iter_mut().for_each(|recorded| *recorded = Vec::new().into());
             match &mut data.grain {
                 Grain::Spans(track) => *track = Track::default(),
                 Grain::LooseSpans(spans) => *spans = LooseSpans::default(),

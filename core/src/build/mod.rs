@@ -15,7 +15,7 @@ pub use collectives::Collectives;
 pub use layer::LayerBuilder;
 pub use messages::{Channel, MessageEnds, Pairing};
 pub use part::{Excerpt, LaneSieve, Part, Share, Sieve};
-pub(crate) use reach::Reach;
+pub use reach::Reach;
 pub use run::RunBuilder;
 pub use samples::SampleTrackBuilder;
 pub use track::{Callee, Crossing, Repairs, TrackBuilder};

@@ -11,7 +11,7 @@ const LEAST_EDGES: u64 = 16;
 
 /// The two earliest and the two latest of some moments, outermost first.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Reach {
+pub struct Reach {
     earliest: [Nanos; 2],
     latest: [Nanos; 2],
     edges: u64,
@@ -29,6 +29,12 @@ impl Reach {
         self.add(range.end);
     }
 
+    #[inline]
+    pub fn add_edge(&mut self, time: Nanos) {
+        self.add(time);
+        self.edges += 1;
+    }
+
     /// For times that rise.
     pub fn add_edges(&mut self, times: &[Nanos]) {
         let (Some(&first), Some(&last)) = (times.first(), times.last()) else { return };
@@ -43,6 +49,7 @@ impl Reach {
         self.edges += other.edges;
     }
 
+    #[inline]
     fn add(&mut self, time: Nanos) {
         let ([first, second], [last, before_last]) = (self.earliest, self.latest);
         if time != first {

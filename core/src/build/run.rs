@@ -137,6 +137,11 @@ impl RunBuilder {
         self.reach.cover(range);
     }
 
+    /// The same for many moments, of which one may be absurd.
+    pub fn cover_all(&mut self, moments: Reach) {
+        self.reach.merge(moments);
+    }
+
     /// For a format whose times have no unit: the unit to use, which is `likely` unless the user chose another.
     pub fn assume_time_unit(&mut self, likely: Nanos) -> Nanos {
         *self.run.assumed_time_unit.insert(self.chosen_time_unit.unwrap_or(likely))

@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::store::{Bins, LooseSpans, Track};
+use crate::store::{Bins, LooseSpans, RecordedTotals, TotalsTable, Track};
 use crate::{Class, LaneId, Nanos};
 
 /// An index in [`crate::Run::layers`].
@@ -139,7 +139,7 @@ pub enum Grain {
 pub struct LaneData {
     pub grain: Grain,
     /// Whole-run totals as the file recorded them. They are preferred to sums over `grain`.
-    pub recorded: Option<Vec<RecordedTotal>>,
+    pub recorded: Option<RecordedTotals>,
 }
 
 /// A part of the run for which a file has totals, but no times.
@@ -156,7 +156,7 @@ pub struct CallPaths {
     /// Each path's two or more routines, the outermost first. It may be cut to its last few.
     pub frames: Vec<Vec<RoutineId>>,
     /// By lane, the totals of an index in `frames`.
-    pub lanes: Vec<Vec<(u32, Totals)>>,
+    pub lanes: Vec<TotalsTable>,
 }
 
 /// One breakdown of a run into routines. Layers describe the same time, so they are never added.

@@ -1,5 +1,7 @@
 //! The rows of one lane: which of its grains answers for a period, and what the gap comes to.
 
+use rayon::iter::Either;
+
 use super::lane_totals::{self, Window};
 use super::{Period, Scope};
 use crate::store::Tally;
@@ -44,22 +46,22 @@ impl Question<'_> {
         rows: &'a mut Vec<(RoutineId, Totals)>,
     ) -> LaneProfile<'a> {
         let recorded = self.recorded(lane);
+        let (is_recorded, mut longest_calls) = (recorded.is_some(), Vec::new());
         let from_file = recorded.into_iter().flatten().filter(|total| self.is_from_file(total.routine));
-        let mut longest_calls = Vec::new();
-        for &RecordedTotal { routine, totals, longest_call_ns } in from_file {
+        from_file.for_each(|RecordedTotal { routine, totals, longest_call_ns }| {
             tally.of(routine).add(totals);
             longest_calls.extend(longest_call_ns.map(|ns| (routine, ns)));
-        }
+        });
 
         let (mut times, mut is_approximate) = (ClassTimes::default(), false);
         let is_placed = !matches!(self.period, Period::Phase(_));
         match self.layer.grain(lane) {
             Grain::Bins(bins) if is_placed => {
-                let is_wanted = |routine| recorded.is_none() || !self.is_from_file(routine);
+                let is_wanted = |routine| !is_recorded || !self.is_from_file(routine);
                 lane_totals::add_bins(tally, bins, self.window.range, is_wanted);
-                is_approximate = recorded.is_none();
+                is_approximate = !is_recorded;
             }
-            _ if recorded.is_some() => {}
+            _ if is_recorded => {}
             Grain::Spans(track) => lane_totals::add_track(tally, track, self.window),
             Grain::LooseSpans(spans) => lane_totals::add_loose_spans(tally, spans, self.window),
             Grain::Bins(_) | Grain::Nothing => {}
@@ -76,10 +78,14 @@ impl Question<'_> {
         LaneProfile { lane, rows, times, longest_calls, is_approximate }
     }
 
-    fn recorded(&self, lane: LaneId) -> Option<&[RecordedTotal]> {
+    fn recorded(&self, lane: LaneId) -> Option<impl Iterator<Item = RecordedTotal>> {
         match self.period {
-            Period::Whole | Period::MainPhase => self.layer.lanes[lane.index()].recorded.as_deref(),
-            Period::Phase(phase) => Some(&self.layer.phases[phase].recorded[lane.index()]),
+            Period::Whole | Period::MainPhase => {
+                Some(Either::Left(self.layer.lanes[lane.index()].recorded.as_ref()?.iter()))
+            }
+            Period::Phase(phase) => {
+                Some(Either::Right(self.layer.phases[phase].recorded[lane.index()].iter().copied()))
+            }
             Period::Range(_) => None,
         }
     }

@@ -18,7 +18,8 @@ pub(super) fn stacks(run: &Run, scope: &Scope) -> FxHashMap<Vec<RoutineId>, Tota
     }
     let paths = &layer.call_paths;
     let mut sums = FxHashMap::<&[RoutineId], Totals>::default();
-    for &(path, totals) in scope.lanes.iter().filter_map(|lane| paths.lanes.get(lane.index())).flatten() {
+    for (path, totals) in scope.lanes.iter().filter_map(|lane| paths.lanes.get(lane.index())).flat_map(|own| own.iter())
+    {
         sums.entry(&paths.frames[path as usize]).or_default().add(totals);
     }
 

@@ -3,14 +3,20 @@
 
 pub mod classes;
 pub mod files;
+mod floats;
 mod input;
+mod losses;
 mod names;
 pub mod records;
 mod routine_ids;
 mod senseless;
+mod skipped;
 pub mod text;
 
+pub use floats::leading_float;
 pub use input::{Compression, Cut, Ending, Input, Piece, inflated_head};
-pub use names::Names;
+pub use losses::Losses;
+pub use names::{Names, ShortName};
 pub use routine_ids::RoutineIds;
 pub use senseless::SenselessLines;
+pub use skipped::Skipped;

@@ -10,7 +10,7 @@ use raceway_core::{Class, GroupId, LaneId, LaneKind, LayerInfo, Routine};
 use raceway_parsing::classes;
 use rustc_hash::FxHashMap;
 
-use crate::records::Word;
+use crate::lines::Word;
 use crate::things::{ContainerId, Things};
 
 const STATES: LayerInfo = LayerInfo {
@@ -28,18 +28,16 @@ pub type Stack = (ContainerId, Word);
 
 pub struct Lanes {
     pub layers: Vec<LayerBuilder>,
+    /// For the types of state that are not in the first layer.
+    pub layer_of_type: FxHashMap<Word, usize>,
     /// The layer and lane of each stack.
     pub of_stack: FxHashMap<Stack, (usize, LaneId)>,
     /// The first lane of each container that has any.
     pub of_container: FxHashMap<ContainerId, LaneId>,
 }
 
-pub fn is_starpu(things: &Things) -> bool {
-    things.has_type("Memory Node") && (things.has_type("MPI Program") || things.has_type("Worker"))
-}
-
 pub fn add(things: &Things, stacks: &BTreeSet<Stack>, run: &mut RunBuilder) -> Lanes {
-    let is_starpu = is_starpu(things);
+    let is_starpu = things.is_starpu();
     let is_of_type = |id: ContainerId, name| things.type_name(things.containers[id].of_type) == name;
     let worker_of = |id: ContainerId| {
         let own = Some(id).filter(|&id| is_of_type(id, "Worker") || is_of_type(id, "Thread"));
@@ -55,13 +53,25 @@ pub fn add(things: &Things, stacks: &BTreeSet<Stack>, run: &mut RunBuilder) -> L
 
     let mut lanes = Lanes {
         layers: vec![LayerBuilder::new(STATES)],
+        layer_of_type: FxHashMap::default(),
         of_stack: FxHashMap::default(),
         of_container: FxHashMap::default(),
     };
-    let (mut layer_of_type, mut groups) = (FxHashMap::default(), FxHashMap::default());
+    let mut groups = FxHashMap::default();
     let mut in_tree_order: Vec<_> =
-        stacks.iter().map(|&stack| (worker_of(stack.0).filter(|_| is_starpu), stack)).collect();
+        stacks.iter().map(|&stack| (is_starpu.then(|| worker_of(stack.0)).flatten(), stack)).collect();
     in_tree_order.sort_by_cached_key(|&(worker, (container, _))| ancestry(things, worker.unwrap_or(container)));
+    for &(worker, (_, of_type)) in &in_tree_order {
+        let type_name = things.type_name(of_type);
+        if worker.is_some() && type_name != primary_type {
+            lanes.layer_of_type.entry(of_type).or_insert_with(|| {
+                let meaning = "Another of StarPU's descriptions of its workers.".to_string();
+                let (id, name) = (type_name.to_lowercase().replace(' ', "-"), type_name.to_string());
+                lanes.layers.push(LayerBuilder::new(LayerInfo { id, name, meaning, gap: None, counts_calls: true }));
+                lanes.layers.len() - 1
+            });
+        }
+    }
     for (worker, stack @ (container, of_type)) in in_tree_order {
         let (owner, type_name) = (worker.unwrap_or(container), things.type_name(of_type));
         let lane = lanes.of_container.get(&owner).copied().filter(|_| worker.is_some()).unwrap_or_else(|| {
@@ -80,18 +90,7 @@ pub fn add(things: &Things, stacks: &BTreeSet<Stack>, run: &mut RunBuilder) -> L
             run.add_lane(name, kind, group)
         });
         _ = [owner, container].map(|id| *lanes.of_container.entry(id).or_insert(lane));
-
-        let is_primary = worker.is_none() || type_name == primary_type;
-        let add_layer = || {
-            let meaning = "Another of StarPU's descriptions of its workers.".to_string();
-            let (id, name) = (type_name.to_lowercase().replace(' ', "-"), type_name.to_string());
-            lanes.layers.push(LayerBuilder::new(LayerInfo { id, name, meaning, gap: None, counts_calls: true }));
-            lanes.layers.len() - 1
-        };
-        lanes.of_stack.insert(
-            stack,
-            (if is_primary { 0 } else { *layer_of_type.entry(of_type).or_insert_with(add_layer) }, lane),
-        );
+        lanes.of_stack.insert(stack, (lanes.layer_of_type.get(&of_type).copied().unwrap_or(0), lane));
     }
     lanes
 }

@@ -1,7 +1,10 @@
 //! The `%EventDef` blocks. Numbers and field order vary between files, and one kind can have several layouts.
 
-use raceway_parsing::text;
-use rustc_hash::FxHashMap;
+use raceway_parsing::{Names, text};
+
+/// StarPU has some 30 layouts of up to 20 fields.
+const MOST_LAYOUTS: usize = 4096;
+const MOST_FIELDS: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -19,7 +22,16 @@ pub enum Kind {
     SubVariable,
     StartLink,
     EndLink,
-    Ignored,
+    /// Refers to another file.
+    TraceFile,
+    Unknown,
+}
+
+impl Kind {
+    #[inline]
+    pub fn is_event(self) -> bool {
+        !matches!(self, Self::DefineType | Self::DefineValue | Self::CreateContainer | Self::TraceFile | Self::Unknown)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,34 +49,48 @@ pub enum Field {
     Other,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Layout {
     pub kind: Kind,
     /// With their names.
     pub fields: Vec<(Field, Box<[u8]>)>,
 }
 
-/// By the word that starts a line of each layout.
-pub type Layouts = FxHashMap<Box<[u8]>, Layout>;
+#[derive(Clone, Default)]
+pub struct Layouts {
+    /// The word that starts a line of each layout.
+    ids: Names,
+    layouts: Vec<Layout>,
+    unfinished: Option<(Box<[u8]>, Layout)>,
+}
 
-pub fn read(content: &[u8]) -> Layouts {
-    let (mut layouts, mut open) = (FxHashMap::default(), None);
-    for at in memchr::memchr_iter(b'%', content) {
-        let before = content[..at].iter().rfind(|&&byte| byte != b' ' && byte != b'\t');
-        let line = text::lines(&content[at + 1..]).next().filter(|_| before.is_none_or(|&byte| byte == b'\n'));
-        let mut words = text::words(line.unwrap_or_default());
-        match (words.next(), words.next(), words.next()) {
-            (Some(b"EventDef"), Some(kind), Some(id)) => {
-                open = Some((id.into(), Layout { kind: kind_of(kind), fields: Vec::new() }))
-            }
-            (Some(b"EndEventDef"), ..) => layouts.extend(open.take()),
-            (Some(name), ..) => {
-                open.iter_mut().for_each(|(_, layout)| layout.fields.push((field_of(name), name.into())))
-            }
-            (None, ..) => {}
-        }
+impl Layouts {
+    #[inline(always)]
+    pub fn get(&self, id: &[u8]) -> Option<&Layout> {
+        self.layouts.get(self.ids.find(id)? as usize)
     }
-    layouts
+
+    /// Takes what follows a `%`. `None` if it is past a limit.
+    pub fn add_line(&mut self, line: &[u8]) -> Option<()> {
+        let mut words = text::words(line);
+        match (words.next(), words.next(), words.next(), self.unfinished.take()) {
+            (Some(b"EventDef"), Some(kind), Some(id), _) => {
+                let layout = Layout { kind: kind_of(kind), fields: Vec::new() };
+                self.unfinished = Some((self.layouts.len() < MOST_LAYOUTS).then(|| (id.into(), layout))?);
+            }
+            (Some(b"EndEventDef"), .., Some((id, layout))) => match self.layouts.get_mut(self.ids.number(&id) as usize)
+            {
+                Some(earlier) => *earlier = layout,
+                None => self.layouts.push(layout),
+            },
+            (name, .., Some((id, mut layout))) => {
+                layout.fields.extend(name.map(|name| (field_of(name), name.into())));
+                self.unfinished = Some((layout.fields.len() <= MOST_FIELDS).then_some((id, layout))?);
+            }
+            (.., None) => {}
+        }
+        Some(())
+    }
 }
 
 fn kind_of(name: &[u8]) -> Kind {
@@ -82,8 +108,9 @@ fn kind_of(name: &[u8]) -> Kind {
         b"SubVariable" => Kind::SubVariable,
         b"StartLink" => Kind::StartLink,
         b"EndLink" => Kind::EndLink,
-        other if other.starts_with(b"Define") => Kind::DefineType,
-        _ => Kind::Ignored,
+        other if other.starts_with(b"Define") && other.ends_with(b"Type") => Kind::DefineType,
+        b"TraceFile" => Kind::TraceFile,
+        _ => Kind::Unknown,
     }
 }
 

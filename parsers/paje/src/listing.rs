@@ -1,6 +1,8 @@
 //! A trace's lines that have a time, as records.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use raceway_core::build::{Channel, RunBuilder};
 use raceway_core::{LaneId, LoadError, Nanos, Progress, Run};
@@ -9,10 +11,11 @@ use raceway_parsing::records::{Checked, Content, Damage, Raw, Step, Stream, Visi
 use raceway_parsing::{Compression, Input, text};
 use rustc_hash::FxHashMap;
 
+use crate::builder;
 use crate::lanes::{self, Stack};
-use crate::layouts::{Field, Kind, Layouts};
-use crate::records::{self, Records, Values, Word};
-use crate::replay;
+use crate::layouts::{Field, Kind, Layout, Layouts};
+use crate::lines::{self, Tokens, Values, Word};
+use crate::reader::Reading;
 use crate::things::{ContainerId, Things};
 
 /// `None` for a kind that has no time.
@@ -30,13 +33,13 @@ fn template(kind: Kind) -> Option<&'static str> {
         Kind::SubVariable => "lower {type} of {container} by {number}",
         Kind::StartLink => "start {type} at {endpoint}: {value}, key {key}",
         Kind::EndLink => "end {type} at {endpoint}: {value}, key {key}",
-        Kind::DefineType | Kind::DefineValue | Kind::Ignored => return None,
+        Kind::DefineType | Kind::DefineValue | Kind::TraceFile | Kind::Unknown => return None,
     })
 }
 
 pub struct Lines {
     path: PathBuf,
-    layouts: Layouts,
+    layouts: Arc<Layouts>,
     things: Things,
     of_stack: FxHashMap<Stack, (usize, LaneId)>,
     of_container: FxHashMap<ContainerId, LaneId>,
@@ -45,10 +48,8 @@ pub struct Lines {
 
 /// Which containers are lanes follows from all states, so the file is read once for that.
 pub fn streams(run: &Run, builder: &mut RunBuilder, progress: &Progress) -> Result<Vec<Lines>, LoadError> {
-    let Records { layouts, words, definitions, events, .. } = crate::read(&run.path, builder, progress)?;
-    let things = Things::new(words, &definitions);
-    let lanes::Lanes { of_stack, of_container, .. } =
-        lanes::add(&things, &replay::stacks_of(&events, &things).0, builder);
+    let (things, gathered, Reading { layouts, .. }) = crate::read(&run.path, false, builder, progress)?;
+    let lanes::Lanes { of_stack, of_container, .. } = lanes::add(&things, &builder::stacks_of(&gathered), builder);
     let unit_ns = run.assumed_time_unit.unwrap_or(1) as f64;
     Ok(vec![Lines { path: run.path.clone(), layouts, things, of_stack, of_container, unit_ns }])
 }
@@ -68,28 +69,28 @@ impl Stream for Lines {
     }
 
     fn take<'a>(&self, rest: &mut &'a [u8], now: &mut Nanos) -> Option<Raw<'a, Option<Kind>>> {
-        std::iter::from_fn(|| text::take_line(rest)).filter(|line| records::is_record(line)).find_map(|bytes| {
+        std::iter::from_fn(|| text::take_line(rest)).filter(|line| is_record(line)).find_map(|bytes| {
             let senseless = Raw { time: *now, lane: None, kind: None, bytes };
-            let Some((layout, values)) = records::split(bytes, &self.layouts) else { return Some(senseless) };
+            let Some((layout, values)) = self.split(bytes) else { return Some(senseless) };
             template(layout.kind)?;
-            let time = text::float(values[Field::Time as usize]).filter(|time| time.is_finite());
-            let Some(time) = time else { return Some(senseless) };
-            *now = replay::nanos(time, self.unit_ns);
+            let Some(time) = values.number(Field::Time) else { return Some(senseless) };
+            *now = lines::nanos(time, self.unit_ns);
             Some(Raw { time: *now, lane: self.lane(layout.kind, &values), kind: Some(layout.kind), bytes })
         })
     }
 
     fn describe(&self, Raw { kind, bytes: line, .. }: Raw<Option<Kind>>, text: &mut String) {
-        let Some((template, (layout, values))) = kind.and_then(template).zip(records::split(line, &self.layouts))
-        else {
+        let Some((template, (layout, values))) = kind.and_then(template).zip(self.split(line)) else {
             return senseless(line, text);
         };
         fill(template, text, |name, text| {
             let (field, resolved) = self.resolve(name, &values);
-            text.lossy(resolved.map_or(values[field as usize], str::as_bytes));
+            text.lossy(resolved.map_or(values.get(field), str::as_bytes));
             Some(())
         });
-        for ((field, name), value) in layout.fields.iter().zip(records::tokens(line).skip(1)) {
+        let mut tokens = Tokens::new(line);
+        let words = std::iter::from_fn(|| tokens.take()).map(|place| lines::at(line, &place));
+        for ((field, name), value) in layout.fields.iter().zip(words.skip(1)) {
             if matches!(field, Field::Size | Field::Other) {
                 [b", ", &name[..], b" ", value].into_iter().for_each(|part| text.lossy(part));
             }
@@ -97,9 +98,17 @@ impl Stream for Lines {
     }
 }
 
+fn is_record(line: &[u8]) -> bool {
+    Tokens::new(line).peek().is_some_and(|first| first != b'%')
+}
+
 impl Lines {
+    fn split<'a>(&self, line: &'a [u8]) -> Option<(&Layout, Values<'a>)> {
+        Values::take(&mut Tokens::new(line), &self.layouts).filter(|_| !line.contains(&0))
+    }
+
     fn word(&self, field: Field, values: &Values) -> Option<Word> {
-        self.things.words.find(values[field as usize])
+        self.things.words.find(values.get(field))
     }
 
     fn container(&self, field: Field, values: &Values) -> Option<ContainerId> {
@@ -115,7 +124,7 @@ impl Lines {
             Kind::PushState | Kind::SetState | Kind::PopState | Kind::ResetState => {
                 return Some(self.of_stack.get(&self.stack(values)?)?.1);
             }
-            Kind::CreateContainer if !values[Field::Alias as usize].is_empty() => Field::Alias,
+            Kind::CreateContainer if !values.get(Field::Alias).is_empty() => Field::Alias,
             Kind::CreateContainer | Kind::DestroyContainer => Field::Name,
             Kind::StartLink | Kind::EndLink => Field::Endpoint,
             _ => Field::Container,
@@ -143,11 +152,13 @@ impl Lines {
     }
 
     fn meaning(&self, line: &[u8]) -> Option<Step> {
-        let (layout, values) = records::split(line, &self.layouts)?;
+        let (layout, values) = self.split(line)?;
         let stack = || self.stack(&values).map(|(container, of_type)| (container as u64) << 32 | u64::from(of_type));
         let channel = || {
-            let [container, of_type, key] = [Field::Container, Field::Type, Field::Key].map(|f| self.word(f, &values));
-            Some(Channel([container?, self.things.type_of(of_type?), key?, 0]))
+            // Keys have no numbers, and two that are open at once will not share 64 bits of a hash.
+            let key = BuildHasherDefault::<DefaultHasher>::new().hash_one(values.get(Field::Key));
+            let [container, of_type] = [Field::Container, Field::Type].map(|field| self.word(field, &values));
+            Some(Channel([container?, self.things.type_of(of_type?), (key >> 32) as u32, key as u32]))
         };
         Some(match layout.kind {
             Kind::PushState => Step::Enter { stack: stack()?, routine: 0 },

@@ -1,8 +1,8 @@
 use nom::bytes::complete::{tag, take, take_until};
-use nom::sequence::{delimited, preceded};
+use nom::sequence::preceded;
 use nom::{IResult, Parser};
 use raceway_core::Nanos;
-use raceway_parsing::text;
+use raceway_parsing::leading_float;
 
 /// A colour as it is written. Types from the eighth on have seven NULs.
 pub type Fill = [u8; 7];
@@ -20,15 +20,27 @@ pub enum Line {
     Task(i64, Task),
     Type(Fill, String),
     End,
+    /// An element that a newer tracer may draw.
+    Unknown,
     Nothing,
 }
 
+#[inline]
 pub fn parse(line: &[u8]) -> Option<Line> {
     if let Some(rect) = line.strip_prefix(b"<rect style=\"fill:") {
-        let (_, (fill, width, y, x)) =
-            (take(7u8), attribute(" width="), attribute(" y="), attribute(" x=")).parse(rect).ok()?;
-        let thread = 32 - (text::float(y).filter(|y| y.abs() < 1e6)? / 20.0).round() as i64;
-        Some(Line::Task(thread, Task { fill: fill.try_into().ok()?, start: time(x)?, duration: time(width)? }))
+        let ((&fill, rect), mut values) = (rect.split_first_chunk()?, [None; 3]);
+        for equals in memchr::memchr_iter(b'=', rect) {
+            let (name, value) = rect.split_at(equals);
+            let Some(index) = [&b" width"[..], b" y", b" x"].iter().position(|own| name.ends_with(own)) else {
+                continue;
+            };
+            values[index] = Some(value.strip_prefix(b"=\"")?.trim_ascii_start());
+        }
+        let [width, y, x] = values;
+        let thread = 32 - (number(y?).filter(|y| y.abs() < 1e6)? / 20.0).round() as i64;
+        // Zeros from a crash can join the halves of two lines.
+        let is_hole = memchr::memchr(0, rect).is_some();
+        Some(Line::Task(thread, Task { fill, start: time(x?)?, duration: time(width?)? })).filter(|_| !is_hole)
     } else if line.starts_with(b"<text ") {
         let (_, (fill, label)) = legend(line).ok()?;
         Some(Line::Type(fill.try_into().ok()?, String::from_utf8_lossy(label).trim_matches([' ', '\0']).into()))
@@ -36,13 +48,15 @@ pub fn parse(line: &[u8]) -> Option<Line> {
         match line {
             b"</svg>" => Some(Line::End),
             b"<svg>" | b"" => Some(Line::Nothing),
+            [b'<', b'a'..=b'z', .., b'>'] if !line.starts_with(b"<rect") => Some(Line::Unknown),
             _ => None,
         }
     }
 }
 
-fn attribute<'a>(name: &'static str) -> impl Parser<&'a [u8], Output = &'a [u8], Error = nom::error::Error<&'a [u8]>> {
-    delimited((take_until(name), tag(name), tag("\"")), take_until("\""), tag("\"")).map(<[u8]>::trim_ascii)
+/// The number at the start of the text, if a quote follows it.
+fn number(text: &[u8]) -> Option<f64> {
+    leading_float(text).filter(|&(_, len)| text[len..].trim_ascii_start().starts_with(b"\"")).map(|(number, _)| number)
 }
 
 /// A label is cut or padded to 20 bytes.
@@ -55,9 +69,7 @@ fn time(field: &[u8]) -> Option<Option<Nanos>> {
     if field.starts_with(b"*") {
         return Some(None);
     }
-    text::float(field)
-        .filter(|units| (0.0..1e8).contains(units))
-        .map(|units| Some((units * 100.0).round() as Nanos * 1000))
+    number(field).filter(|units| (0.0..1e8).contains(units)).map(|units| Some((units * 100.0 + 0.5) as Nanos * 1000))
 }
 
 #[cfg(test)]

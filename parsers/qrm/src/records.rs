@@ -9,8 +9,9 @@ use raceway_parsing::records::words::{Words, senseless};
 use raceway_parsing::records::{Checked, Content, Damage, Raw, Step, Stream, Visit};
 use raceway_parsing::{Compression, Input, text};
 
+use crate::LATEST_START_NS;
 use crate::lines::{self, Line, Task};
-use crate::{LATEST_START_NS, Picture};
+use crate::picture::Picture;
 
 /// Start and width are rounded apart.
 const ROUNDING_NS: Nanos = 1000;

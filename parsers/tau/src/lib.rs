@@ -1,5 +1,6 @@
 //! What the TAU Performance System writes: profiles as text, XML or packed, and traces.
 
+mod ids;
 mod profile;
 mod threads;
 mod timers;

@@ -26,6 +26,10 @@ pub fn routine(name: &str, groups: &str) -> Routine {
     }
 }
 
+pub fn is_start_up(name: &str) -> bool {
+    classes::class_of(name, "") == Class::Startup
+}
+
 /// What follows `[{` in `[{file.c} {14,1}-{61,1}]`.
 fn source(location: &str) -> Option<Source> {
     let (file, position) = location.split_once("} {")?;

@@ -12,14 +12,18 @@ pub fn write_totals(run: &Run, lanes: &LaneSet, out: &mut impl Write) -> Result<
     for layer in &run.layers {
         let names = printable_names(layer);
         for lane in lanes.iter() {
-            let whole = layer.lanes[lane.index()].recorded.iter().map(|recorded| ("total".into(), recorded));
-            let phases = layer.phases.iter().map(|phase| (printable(&phase.name), &phase.recorded[lane.index()]));
+            let whole = layer.lanes[lane.index()]
+                .recorded
+                .iter()
+                .map(|recorded| ("total".into(), Vec::from_iter(recorded.iter())));
+            let phases =
+                layer.phases.iter().map(|phase| (printable(&phase.name), phase.recorded[lane.index()].clone()));
             for (when, recorded) in whole.chain(phases) {
                 for RecordedTotal { routine, totals, .. } in recorded {
-                    write_total(&when, lane, layer, *totals, &names[routine.index()], out)?;
+                    write_total(&when, lane, layer, totals, &names[routine.index()], out)?;
                 }
             }
-            for &(path, totals) in layer.call_paths.lanes.get(lane.index()).into_iter().flatten() {
+            for (path, totals) in layer.call_paths.lanes.get(lane.index()).into_iter().flat_map(|own| own.iter()) {
                 let frames = layer.call_paths.frames[path as usize].iter().map(|frame| names[frame.index()].as_str());
                 write_total("path", lane, layer, totals, &Vec::from_iter(frames).join(" => "), out)?;
             }

@@ -11,7 +11,7 @@ use flate2::bufread::{MultiGzDecoder, ZlibDecoder};
 use raceway_core::{LoadError, Progress};
 
 pub use self::pieces::{Cut, Piece};
-use self::pieces::{Pieces, after_last_line};
+use self::pieces::{LONGEST_LINE, LONGEST_RECORD, Pieces, after_last_line};
 use crate::records::{Content, Damage, Visit};
 use crate::text;
 
@@ -138,13 +138,13 @@ impl<'a> Input<'a> {
 
     /// Visits the same lines many at a time, with their offset in the content.
     #[inline]
-    pub fn for_each_piece(self, mut visit: impl FnMut(u64, &[u8])) -> Result<Ending, LoadError> {
-        let (mut pieces, mut piece) = (Pieces::new(self, after_last_line), Piece::default());
-        while pieces.has_more() {
-            pieces.read(&mut piece)?;
-            visit(piece.offset(), piece.bytes());
-        }
-        Ok(pieces.ending())
+    pub fn for_each_piece(self, visit: impl FnMut(u64, &[u8])) -> Result<Ending, LoadError> {
+        Pieces::new(self, after_last_line, LONGEST_LINE).for_each(visit)
+    }
+
+    /// [`Self::for_each_piece`], for records that are not lines.
+    pub fn for_each_records(self, cut: impl Cut, visit: impl FnMut(u64, &[u8])) -> Result<Ending, LoadError> {
+        Pieces::new(self, cut, LONGEST_RECORD).for_each(visit)
     }
 
     /// Parses the same pieces on all cores, and consumes the results one at a time in the file's order. The first
@@ -158,7 +158,7 @@ impl<'a> Input<'a> {
         parse: impl Fn(&Piece, &mut Parsed) + Sync,
         consume: impl FnMut(&Piece, &mut Parsed) -> Result<(), LoadError> + Send,
     ) -> Result<Ending, LoadError> {
-        self.parse_records(after_last_line, parse, consume)
+        pipeline::run(Pieces::new(self, after_last_line, LONGEST_LINE), parse, consume)
     }
 
     /// [`Self::parse_lines`], for records that are not lines.
@@ -168,7 +168,7 @@ impl<'a> Input<'a> {
         parse: impl Fn(&Piece, &mut Parsed) + Sync,
         consume: impl FnMut(&Piece, &mut Parsed) -> Result<(), LoadError> + Send,
     ) -> Result<Ending, LoadError> {
-        pipeline::run(Pieces::new(self, cut), parse, consume)
+        pipeline::run(Pieces::new(self, cut, LONGEST_RECORD), parse, consume)
     }
 
     /// For [`crate::records::Stream::scan`], with the state at the start of the file.

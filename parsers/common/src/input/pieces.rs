@@ -1,6 +1,7 @@
 //! Cuts a file's content into pieces that no record reaches beyond.
 
 use std::io::{self, ErrorKind};
+use std::ops::Range;
 
 use raceway_core::LoadError;
 
@@ -9,14 +10,16 @@ use crate::text;
 
 /// Small enough to stay in a core's own cache between reading and parsing.
 const PIECE_LEN: usize = 256 << 10;
-const LONGEST_RECORD: usize = 64 << 20;
+pub(super) const LONGEST_LINE: usize = 64 << 20;
+/// Such a record can be the names of a million call paths.
+pub(super) const LONGEST_RECORD: usize = 1 << 30;
 
 /// Whole records, with their offset in the content. It serves as the buffer for a later piece.
 #[derive(Debug, Default)]
 pub struct Piece {
     /// Never shortened, since a reader needs memory that is initialized.
     buffer: Vec<u8>,
-    records: std::ops::Range<usize>,
+    records: Range<usize>,
     offset: u64,
 }
 
@@ -28,6 +31,18 @@ impl Piece {
 
     pub fn offset(&self) -> u64 {
         self.offset + self.records.start as u64
+    }
+
+    /// Where a part of [`Self::bytes`] lies in them. What is parsed cannot borrow from its piece, but can keep this.
+    #[inline]
+    pub fn place_of(&self, part: &[u8]) -> Range<usize> {
+        let start = part.first().and_then(|first| self.bytes().element_offset(first)).unwrap_or(0);
+        start..start + part.len()
+    }
+
+    /// The offset in the content of a part of [`Self::bytes`].
+    pub fn offset_of(&self, part: &[u8]) -> u64 {
+        self.offset() + self.place_of(part).start as u64
     }
 
     pub fn is_first(&self) -> bool {
@@ -47,13 +62,14 @@ pub fn after_last_line(text: &[u8]) -> usize {
 pub(super) struct Pieces<'a, C> {
     pub input: Input<'a>,
     cut: C,
+    longest_record: usize,
     /// What follows the latest piece.
     tail: Vec<u8>,
 }
 
 impl<'a, C: Cut> Pieces<'a, C> {
-    pub fn new(input: Input<'a>, cut: C) -> Self {
-        Self { input, cut, tail: Vec::new() }
+    pub fn new(input: Input<'a>, cut: C, longest_record: usize) -> Self {
+        Self { input, cut, longest_record, tail: Vec::new() }
     }
 
     pub fn has_more(&self) -> bool {
@@ -71,18 +87,28 @@ impl<'a, C: Cut> Pieces<'a, C> {
             let whole = (self.cut)(&piece.buffer[..filled]);
             if whole > 0 || !self.has_more() {
                 break whole;
-            } else if filled >= LONGEST_RECORD {
-                let cause = format!("a record is over {} MB long", LONGEST_RECORD >> 20);
+            } else if filled >= self.longest_record {
+                let cause = format!("a record is over {} MB long", self.longest_record >> 20);
                 (self.input.fault, self.input.has_ended) = (Some(io::Error::new(ErrorKind::InvalidData, cause)), true);
                 break 0;
             }
-            wanted = (wanted * 2).min(LONGEST_RECORD);
+            wanted = (wanted * 2).min(self.longest_record);
         };
         self.tail.clear();
         self.tail.extend_from_slice(&piece.buffer[whole..filled]);
         let start = if piece.is_first() { whole - text::without_bom(&piece.buffer[..whole]).len() } else { 0 };
         piece.records = start..whole;
         Ok(())
+    }
+
+    #[inline]
+    pub fn for_each(mut self, mut visit: impl FnMut(u64, &[u8])) -> Result<Ending, LoadError> {
+        let mut piece = Piece::default();
+        while self.has_more() {
+            self.read(&mut piece)?;
+            visit(piece.offset(), piece.bytes());
+        }
+        Ok(self.ending())
     }
 
     pub fn ending(self) -> Ending {

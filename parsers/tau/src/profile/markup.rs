@@ -32,18 +32,27 @@ impl<'a> Iterator for Elements<'a> {
                 self.rest = after;
                 continue;
             }
-            let end_tag = [b"</", name, b">"].concat();
-            let content = &after[..memmem::find(after, &end_tag)?];
-            self.rest = &after[content.len() + end_tag.len()..];
+            let content = &after[..end_tag(after, name)?];
+            self.rest = &after[content.len() + name.len() + 3..];
             return Some(Element { name, attributes, content });
         }
     }
 }
 
+/// Most elements have few others inside them, and then trying each tag is quicker than setting up a search.
+fn end_tag(text: &[u8], name: &[u8]) -> Option<usize> {
+    let is_end = |at: &usize| {
+        let after_name = text[*at..].strip_prefix(b"</").and_then(|rest| rest.strip_prefix(name));
+        after_name.is_some_and(|rest| rest.starts_with(b">"))
+    };
+    let search = || memmem::find(text, &[b"</", name, b">"].concat());
+    memchr::memchr_iter(b'<', text).take(12).find(is_end).or_else(search)
+}
+
 impl<'a> Element<'a> {
     pub fn attribute(self, name: &str) -> Option<&'a [u8]> {
-        let start = format!(" {name}=\"");
-        let value = &self.attributes[memmem::find(self.attributes, start.as_bytes())? + start.len()..];
+        let after_name = |at: usize| self.attributes[at + 1..].strip_prefix(name.as_bytes())?.strip_prefix(b"=\"");
+        let value = (0..self.attributes.len()).filter(|&at| self.attributes[at] == b' ').find_map(after_name)?;
         Some(&value[..memchr(b'"', value)?])
     }
 
@@ -56,19 +65,24 @@ impl<'a> Element<'a> {
     }
 
     /// Text comes with entities or inside CDATA.
-    pub fn text(self) -> String {
+    pub fn text(self) -> Cow<'a, str> {
         let content = String::from_utf8_lossy(self.content);
         match content.trim().strip_prefix("<![CDATA[").and_then(|data| data.strip_suffix("]]>")) {
-            Some(data) => data.replace("]]><![CDATA[", ""),
-            None => quick_xml::escape::unescape(&content).unwrap_or(Cow::Borrowed(&content)).into(),
+            Some(data) => data.replace("]]><![CDATA[", "").into(),
+            None => match quick_xml::escape::unescape(&content) {
+                Ok(Cow::Owned(unescaped)) => unescaped.into(),
+                _ => content,
+            },
         }
     }
+}
 
-    /// The names and values in a `<metadata>` element. Values with elements inside them are left out.
-    pub fn metadata(self) -> Vec<(String, String)> {
-        let pair = |attribute: Self| Some((attribute.child("name")?.text(), attribute.child("value")?.text()));
-        self.children().filter_map(pair).filter(|(_, value)| !value.trim_start().starts_with('<')).collect()
-    }
+/// The names and values in the content of a `<metadata>` element. Values with elements inside them are left out.
+pub fn metadata(content: &[u8]) -> Vec<(String, String)> {
+    let pair = |attribute: Element| {
+        Some((attribute.child("name")?.text().into_owned(), attribute.child("value")?.text().into_owned()))
+    };
+    Elements { rest: content }.filter_map(pair).filter(|(_, value)| !value.trim_start().starts_with('<')).collect()
 }
 
 #[cfg(test)]

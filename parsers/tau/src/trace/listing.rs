@@ -1,46 +1,48 @@
 //! A trace's records, file by file.
 
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
 
 use raceway_core::build::{Channel, RunBuilder};
 use raceway_core::{LaneId, LoadError, Progress, Run};
 use raceway_parsing::records::words::Words;
 use raceway_parsing::records::{Checked, Content, Damage, Raw, Step, Stream, Visit};
-use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::definitions::{Definitions, Meaning};
-use super::load::{self, Outline};
+use super::definitions::{Meaning, open_if_there};
+use super::outline::{Member, Outline};
 use super::records::{self, Layout, Record};
 use super::thread::message;
-use crate::threads;
+use crate::threads::ThreadId;
 
 pub struct File {
-    path: PathBuf,
-    definitions: Arc<Definitions>,
-    /// By node and thread.
-    lanes: FxHashMap<(u16, u16), LaneId>,
+    trace: Arc<(Outline, BTreeMap<ThreadId, LaneId>)>,
+    /// An index in the outline's members.
+    member: usize,
+    only_lane: Option<LaneId>,
 }
 
-/// Only the records say which threads there are, so they are read once for that.
 pub fn streams(run: &Run, builder: &mut RunBuilder, progress: &Progress) -> Result<Vec<File>, LoadError> {
-    let Outline { files, definitions, warnings, .. } = load::outline(&run.path, progress)?;
-    builder.warn_each(warnings);
-    let definitions: FxHashMap<_, _> = definitions.into_iter().map(|(path, own)| (path, Arc::new(own))).collect();
-    let threads = files.par_iter().map(|(path, _)| {
-        let mut threads = FxHashSet::default();
-        records::read(path, progress, |record| _ = threads.insert((record.node, record.thread))).map(|_| threads)
-    });
-    let threads = threads.collect::<Result<Vec<_>, _>>()?;
-    let id = |&(node, thread): &(u16, u16)| [node.into(), 0, thread.into()];
-    let lanes = threads::add_lanes(threads.iter().flatten().map(id), builder);
-    let file = |((path, defined_by), threads): (_, FxHashSet<_>)| File {
-        path,
-        definitions: definitions[&defined_by].clone(),
-        lanes: threads.iter().map(|thread| (*thread, lanes[&id(thread)])).collect(),
+    let (mut outline, _) = Outline::read(&run.path, progress)?;
+    builder.warn_each(outline.warnings.drain(..));
+    let lanes = outline.add_lanes(builder, progress)?;
+    let trace = Arc::new((outline, lanes));
+    let file = |(member, own): (usize, &Member)| File {
+        trace: trace.clone(),
+        member,
+        only_lane: own.thread.map(|thread| trace.1[&thread]),
     };
-    Ok(files.into_iter().zip(threads).map(file).collect())
+    Ok(trace.0.members.iter().enumerate().map(file).collect())
+}
+
+impl File {
+    fn member(&self) -> &Member {
+        &self.trace.0.members[self.member]
+    }
+
+    #[inline]
+    fn meaning(&self, record: Record) -> Option<&(Meaning, Box<str>)> {
+        self.trace.0.meaning(self.member(), record)
+    }
 }
 
 impl Stream for File {
@@ -48,29 +50,36 @@ impl Stream for File {
     type Kind = Layout;
 
     fn content(&self) -> Content<'_> {
-        Content::File(&self.path)
+        Content::File(&self.member().path)
     }
 
     fn only_lane(&self) -> Option<LaneId> {
-        self.lanes.values().next().copied().filter(|_| self.lanes.len() == 1)
+        self.only_lane
     }
 
     fn scan(&self, progress: &Progress, mut visit: impl Visit<Layout>) -> Result<Damage, LoadError> {
-        let piece = |offset, bytes: &[u8], mut layout| visit(offset, bytes, &mut layout);
-        let (count, is_cut) = records::for_each_piece(&self.path, progress, piece)?;
-        Ok(is_cut.then(|| format!("is cut off after {count} records")))
+        let Some(input) = open_if_there(&self.member().path, progress)? else { return Ok(Some("is missing".into())) };
+        let (layout, mut count) = (OnceLock::new(), 0);
+        let ending = input.for_each_records(records::cut(&layout), |offset, bytes| {
+            if let Some(&Some(mut layout)) = layout.get() {
+                count += bytes.len() / layout.len();
+                visit(offset, bytes, &mut layout);
+            }
+        })?;
+        Ok((count == 0 || !ending.tail.is_empty()).then(|| format!("is cut off after {count} records")))
     }
 
     #[inline]
     fn take<'a>(&self, rest: &mut &'a [u8], &mut layout: &mut Layout) -> Option<Raw<'a, Layout>> {
         let bytes = rest.split_off(..layout.len())?;
-        let Record { node, thread, time, .. } = layout.decode(bytes);
-        Some(Raw { time, lane: self.lanes.get(&(node, thread)).copied(), kind: layout, bytes })
+        let record = layout.decode(bytes);
+        let lane = self.only_lane.or_else(|| self.trace.1.get(&record.thread_id()).copied());
+        Some(Raw { time: record.time, lane, kind: layout, bytes })
     }
 
     fn describe(&self, raw: Raw<Layout>, text: &mut String) {
-        let Record { event, parameter, .. } = raw.kind.decode(raw.bytes);
-        let Some((meaning, name)) = self.definitions.get(&event) else {
+        let record @ Record { event, parameter, .. } = raw.kind.decode(raw.bytes);
+        let Some((meaning, name)) = self.meaning(record) else {
             return text.show(format_args!("the undefined event {event} = {parameter}"));
         };
         match meaning {
@@ -82,7 +91,7 @@ impl Stream for File {
             }
             Meaning::UserEvent(_) => text.show(format_args!("user event {name} = {parameter}")),
             Meaning::Counter(_) => text.show(format_args!("counter {name} = {parameter}")),
-            Meaning::Close | Meaning::Bookkeeping => text.show(format_args!("{name} {parameter}")),
+            Meaning::Close | Meaning::Bookkeeping | Meaning::Unknown => text.show(format_args!("{name} {parameter}")),
         }
     }
 }
@@ -90,9 +99,9 @@ impl Stream for File {
 impl Checked for File {
     #[inline]
     fn step(&self, raw: Raw<Layout>) -> Step {
-        let Record { event, node, thread, parameter, .. } = raw.kind.decode(raw.bytes);
+        let record @ Record { node, thread, parameter, .. } = raw.kind.decode(raw.bytes);
         let (stack, (peer, tag, _)) = (u64::from(node) << 16 | u64::from(thread), message(parameter));
-        match self.definitions.get(&event).map(|&(meaning, _)| meaning) {
+        match self.meaning(record).map(|&(meaning, _)| meaning) {
             Some(Meaning::Routine(routine)) if parameter > 0 => Step::Enter { stack, routine: routine.0 },
             Some(Meaning::Routine(routine)) => Step::Leave { stack, routine: Some(routine.0) },
             Some(Meaning::Send) => Step::Send(Some(Channel([node.into(), peer, tag, 0]))),

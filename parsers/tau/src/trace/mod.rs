@@ -6,6 +6,7 @@
 mod definitions;
 mod listing;
 mod load;
+mod outline;
 mod records;
 mod thread;
 
@@ -26,6 +27,15 @@ fn unmerged_thread(name: &str) -> Option<ThreadId> {
     split_name(name.strip_suffix(".trc")?).filter(|(prefix, _)| *prefix == "tautrace").map(|(_, id)| id)
 }
 
+fn defined_node(name: &str) -> Option<u32> {
+    name.strip_prefix("events.")?.strip_suffix(".edf")?.parse().ok()
+}
+
+fn definitions_of_merged(records: &Path) -> PathBuf {
+    let [own, usual] = [records.with_extension("edf"), records.with_file_name("tau.edf")];
+    if own.exists() || !usual.exists() { own } else { usual }
+}
+
 impl Format for Trace {
     fn id(&self) -> &'static str {
         "tau-trace"
@@ -35,22 +45,19 @@ impl Format for Trace {
         "TAU trace"
     }
 
-    /// The records have no magic, so a name must agree with them.
+    /// The records have no magic, so a name or a file of definitions must agree with them.
     fn run_of(&self, file: &Path, head: &[u8]) -> Option<PathBuf> {
-        let name = file.file_name()?.to_str()?;
-        match name.rsplit_once('.')? {
-            (_, "trc") if unmerged_thread(name).is_some() => {
-                Layout::of(head).map(|_| file.with_file_name(FIRST_THREAD))
-            }
-            (_, "trc") => Layout::of(head).map(|_| file.into()),
-            (stem, "edf") if definitions::is_start(head) && stem.starts_with("events.") => {
-                Some(file.with_file_name(FIRST_THREAD))
-            }
-            (_, "edf") if definitions::is_start(head) => {
-                Some(file.with_extension("trc")).filter(|records| records.exists())
-            }
-            _ => None,
+        let name = file.file_name()?.to_string_lossy();
+        if definitions::is_start(head) {
+            let merged = || Some(file.with_extension("trc")).filter(|records| records.exists());
+            return defined_node(&name).map(|_| file.with_file_name(FIRST_THREAD)).or_else(merged);
         }
+        Layout::of(head)?;
+        if unmerged_thread(&name).is_some() {
+            return Some(file.with_file_name(FIRST_THREAD));
+        }
+        let is_renamed = || !name.contains(".trc") && definitions_of_merged(file).exists();
+        (name.ends_with(".trc") || is_renamed()).then(|| file.into())
     }
 
     fn load(&self, path: &Path, run: &mut RunBuilder, progress: &Progress) -> Result<(), LoadError> {

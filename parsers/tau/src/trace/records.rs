@@ -1,13 +1,13 @@
 //! A `.trc` file has no header. Its first record always has the parameter 3, which tells its layout.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use raceway_core::{LoadError, Nanos, Progress, TIME_LIMIT};
+use raceway_parsing::{Cut, Piece};
 
-/// A whole number of records of either size.
-const BLOCK_LEN: u64 = 96 << 12;
+use super::definitions::open_if_there;
+use crate::threads::ThreadId;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Record {
@@ -16,6 +16,12 @@ pub struct Record {
     pub thread: u16,
     pub parameter: i64,
     pub time: Nanos,
+}
+
+impl Record {
+    pub fn thread_id(self) -> ThreadId {
+        [self.node.into(), 0, self.thread.into()]
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -54,33 +60,56 @@ impl Layout {
     }
 }
 
-/// Visits a file's whole records. Returns their number, and whether bytes are left that are none.
-#[inline]
-pub fn read(path: &Path, progress: &Progress, mut visit: impl FnMut(Record)) -> Result<(u64, bool), LoadError> {
-    for_each_piece(path, progress, |_, bytes, layout| {
-        bytes.chunks_exact(layout.len()).for_each(|bytes| visit(layout.decode(bytes)));
-    })
+/// The records of one piece of a file.
+#[derive(Clone, Copy)]
+pub struct Records<'a> {
+    bytes: &'a [u8],
+    layout: Layout,
 }
 
-/// The same, many records at a time, with their offset.
-#[inline]
-pub fn for_each_piece(
+impl Records<'_> {
+    /// Of the record with this number in the file, from 0.
+    pub fn offset_of(self, number: u64) -> u64 {
+        number * self.layout.len() as u64
+    }
+
+    #[inline(always)]
+    pub fn iter(self) -> impl ExactSizeIterator<Item = Record> {
+        self.bytes.chunks_exact(self.layout.len()).map(move |bytes| self.layout.decode(bytes))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum End {
+    #[default]
+    Whole,
+    /// In a record, or before any that tells the layout.
+    Cut,
+    Missing,
+}
+
+/// Parses a file's whole records on all cores, and consumes them in order.
+pub fn read<Parsed: Default + Send>(
     path: &Path,
     progress: &Progress,
-    mut visit: impl FnMut(u64, &[u8], Layout),
-) -> Result<(u64, bool), LoadError> {
-    let file = File::open(path).map_err(LoadError::reading(path))?;
-    let (mut buffer, mut layout, mut count) = (Vec::new(), None, 0);
-    loop {
-        buffer.clear();
-        let len = (&file).take(BLOCK_LEN).read_to_end(&mut buffer).map_err(LoadError::reading(path))?;
-        progress.advance(len as u64)?;
-        layout = layout.or_else(|| Layout::of(&buffer));
-        let Some(layout) = layout else { return Ok((0, true)) };
-        visit(count * layout.len() as u64, &buffer, layout);
-        count += (len / layout.len()) as u64;
-        if (len as u64) < BLOCK_LEN {
-            return Ok((count, len % layout.len() != 0));
-        }
-    }
+    parse: impl Fn(Records, &mut Parsed) + Sync,
+    mut consume: impl FnMut(Records, &mut Parsed) -> Result<(), LoadError> + Send,
+) -> Result<End, LoadError> {
+    let Some(input) = open_if_there(path, progress)? else { return Ok(End::Missing) };
+    let layout = OnceLock::new();
+    let ending = input.parse_records(
+        cut(&layout),
+        |piece, parsed| records_of(piece, &layout).into_iter().for_each(|records| parse(records, parsed)),
+        |piece, parsed| records_of(piece, &layout).map_or(Ok(()), |records| consume(records, parsed)),
+    )?;
+    Ok(if ending.tail.is_empty() && layout.into_inner().flatten().is_some() { End::Whole } else { End::Cut })
+}
+
+/// Ends a piece after a record, and sets the layout at the first.
+pub fn cut(layout: &OnceLock<Option<Layout>>) -> impl Cut {
+    |bytes: &[u8]| bytes.len() - layout.get_or_init(|| Layout::of(bytes)).map_or(0, |own| bytes.len() % own.len())
+}
+
+fn records_of<'a>(piece: &'a Piece, layout: &OnceLock<Option<Layout>>) -> Option<Records<'a>> {
+    Some(Records { bytes: piece.bytes(), layout: (*layout.get()?)? })
 }

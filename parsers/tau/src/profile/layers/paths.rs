@@ -1,61 +1,72 @@
 //! The rows named `a => b`, which are call paths or the parts of a phase.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use raceway_core::{CallPaths, Phase, RecordedTotal, RoutineId};
-use rustc_hash::FxHashMap;
+use raceway_core::store::TotalsTable;
+use raceway_core::{CallPaths, Phase, RecordedTotal, RoutineId, Totals};
+use rayon::prelude::*;
 
-use super::{Builder, Kind, Metric};
-use crate::profile::data::Row;
+use super::{Builder, Kind, MOST_CELLS, Values};
 
 impl Builder {
     /// `routines` is by timer. Paths through anything else, such as a sample, are left out.
-    pub(super) fn call_paths(&self, metric: &Metric, routines: &[Option<RoutineId>]) -> CallPaths {
-        let (by_name, mut frames) = (self.timers_by_name(), Vec::new());
-        let add_path = |(name, &kind): (&String, &Kind)| {
-            if kind != Kind::CallPath {
+    pub(super) fn call_paths(&self, values: &Values, routines: &[Option<RoutineId>]) -> CallPaths {
+        let frames_of = |(timer, name): (usize, &String)| {
+            let mut timers = name.split(" => ").map(|frame| self.timer_named(frame)).peekable();
+            if self.entries.kind(timer) != Kind::CallPath || self.is_phase((*timers.peek()?)?) {
                 return None;
             }
-            let timers: Vec<_> = name.split(" => ").map(|frame| by_name.get(frame).copied()).collect::<Option<_>>()?;
-            if self.is_phase(timers[0]) {
-                return None;
-            }
-            frames.push(timers.into_iter().map(|timer| routines[timer]).collect::<Option<_>>()?);
+            timers.map(|timer| routines[timer?]).collect()
+        };
+        let by_timer = Vec::from_par_iter(self.entries.timers.texts().par_iter().enumerate().map(frames_of));
+        let mut frames = Vec::new();
+        let add = |path: Option<_>| {
+            frames.push(path?);
             Some(frames.len() as u32 - 1)
         };
-        let paths: Vec<_> = self.entries.timers.texts().iter().zip(&self.kinds).map(add_path).collect();
-
-        let mut lanes = vec![Vec::new(); self.lanes.len()];
-        let recorded = self.by_lane(metric, |row, totals| Some((paths[row.timer as usize]?, totals)));
-        recorded.for_each(|(lane, totals)| lanes[lane.index()] = totals);
+        let (paths, mut lanes) =
+            (by_timer.into_iter().map(add).collect(), vec![TotalsTable::default(); self.lane_count]);
+        values.picked(&paths).for_each(|(lane, table)| lanes[lane.index()] = table);
         CallPaths { frames, lanes }
     }
 
-    /// In a phase profile, `P => f` is all of `f` under the phase `P`, at any depth.
-    pub(super) fn phases(&self, metric: &Metric, routines: &[Option<RoutineId>]) -> Vec<Phase> {
-        let names = self.entries.timers.texts();
-        let is_phase = |timer| self.is_phase(timer);
-        if !(0..names.len()).any(is_phase) {
-            return Vec::new();
+    pub(super) fn used_call_paths(&self, values: &Values) -> u64 {
+        if !self.entries.has(Kind::CallPath) {
+            return 0;
         }
-        let by_name = self.timers_by_name();
+        let is_unused =
+            Vec::from_iter(self.entries.kinds.iter().map(|&(kind, _)| AtomicBool::new(kind == Kind::CallPath)));
+        let rows = values.lanes.par_iter().flat_map_iter(|(_, measurement)| measurement.rows.iter());
+        let flags = rows.map(|(timer, _)| &is_unused[timer as usize]);
+        // Looking first spares the cores from writing to memory that they share.
+        flags.filter(|flag| flag.load(Relaxed) && flag.swap(false, Relaxed)).count() as u64
+    }
+
+    /// In a phase profile, `P => f` is all of `f` under the phase `P`, at any depth. `None` if there are too many.
+    pub(super) fn phases(&self, values: &Values, routines: &[Option<RoutineId>]) -> Option<Vec<Phase>> {
+        let names = self.entries.timers.texts();
+        match (0..names.len()).filter(|&timer| self.is_phase(timer)).count() {
+            0 => return Some(Vec::new()),
+            phases if phases.saturating_mul(self.lane_count) > MOST_CELLS => return None,
+            _ => {}
+        }
         let phase_and_routine = |timer: usize| {
             let (phase, inner) = names[timer].split_once(" => ").unwrap_or((&names[timer], &names[timer]));
-            let (phase, inner) = (Some(*by_name.get(phase)?).filter(|&phase| is_phase(phase))?, *by_name.get(inner)?);
-            Some((phase, routines[inner]?, inner != timer && is_phase(inner)))
+            let (phase, inner) =
+                (self.timer_named(phase).filter(|&phase| self.is_phase(phase))?, self.timer_named(inner)?);
+            Some((phase, routines[inner]?, inner != timer && self.is_phase(inner)))
         };
         let placements: Vec<_> = (0..names.len()).map(phase_and_routine).collect();
 
         let mut phases = BTreeMap::<&str, Vec<Vec<RecordedTotal>>>::new();
-        for measurement in &metric.measurements {
-            for row in measurement.rows.iter().filter(|row| row.calls > 0.0) {
-                let Some((phase, routine, is_nested_phase)) = placements[row.timer as usize] else { continue };
-                let lanes = phases.entry(&names[phase]).or_insert_with(|| vec![Vec::new(); self.lanes.len()]);
+        for (lane, measurement) in &values.lanes {
+            for (timer, totals) in measurement.rows.iter() {
+                let Some((phase, routine, is_nested_phase)) = placements[timer as usize] else { continue };
+                let lanes = phases.entry(&names[phase]).or_insert_with(|| vec![Vec::new(); self.lane_count]);
                 // What runs in a nested phase is listed under that one only, so here its row stands for all of it.
-                let totals =
-                    metric.totals(&if is_nested_phase { Row { exclusive: row.inclusive, ..*row } } else { *row });
-                let total = RecordedTotal { routine, totals, longest_call_ns: None };
-                lanes[self.lanes[&measurement.thread].index()].push(total);
+                let totals = if is_nested_phase { Totals { exclusive: totals.inclusive, ..totals } } else { totals };
+                lanes[lane.index()].push(RecordedTotal { routine, totals, longest_call_ns: None });
             }
         }
         let mut phases: Vec<_> =
@@ -63,14 +74,14 @@ impl Builder {
         // "Iteration 2" comes before "Iteration 10".
         phases
             .sort_by_cached_key(|phase| (phase.name.trim_end_matches(char::is_numeric).to_string(), phase.name.len()));
-        phases
+        Some(phases)
     }
 
     fn is_phase(&self, timer: usize) -> bool {
-        self.kinds[timer] == Kind::Flat && self.entries.groups[timer].contains("TAU_PHASE")
+        self.entries.kind(timer) == Kind::Flat && self.entries.groups_of(timer).contains("TAU_PHASE")
     }
 
-    fn timers_by_name(&self) -> FxHashMap<&str, usize> {
-        self.entries.timers.texts().iter().map(String::as_str).zip(0..).collect()
+    fn timer_named(&self, name: &str) -> Option<usize> {
+        self.entries.timers.find(name.as_bytes()).map(|timer| timer as usize)
     }
 }
