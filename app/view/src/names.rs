@@ -140,6 +140,12 @@ pub fn runs(paths: &[&Path]) -> Vec<String> {
     names.iter().enumerate().map(numbered).collect()
 }
 
+/// `file:line`, as editors take it.
+pub fn location(routine: &raceway_core::Routine) -> Option<String> {
+    let source = routine.source.as_ref()?;
+    Some(format!("{}{}", printable(&source.file), source.line.map(|line| format!(":{line}")).unwrap_or_default()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

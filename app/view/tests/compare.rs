@@ -175,7 +175,8 @@ fn only_what_the_runs_share_is_compared() {
     let NothingShared(message) = shared_layers(&[time.clone(), misses.clone()], &names()).unwrap_err();
     assert_eq!(message, "The runs share no metric. They have Time of old; Cache misses of new.");
 
-    let both = Arc::new(Run { layers: [time.layers.clone(), misses.layers.clone()].concat(), ..(*time).clone() });
+    let mut both = time.clone();
+    Arc::make_mut(&mut both).layers.extend(misses.layers.clone());
     let (shared, note) = shared_layers(&[both, misses], &names()).unwrap();
     assert_eq!(shared, [SharedLayer { name: "Cache misses".into(), layers: vec![LayerId(1), LayerId(0)] }]);
     assert!(note.unwrap().contains("Time of old"));

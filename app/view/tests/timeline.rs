@@ -125,7 +125,9 @@ fn a_routine_keeps_its_colour_in_a_run_where_it_ranks_differently() {
 
 fn with_messages(lanes: u32, messages: Vec<Message>) -> Run {
     let messages = Messages { matched: messages, ..Messages::default() };
-    Run { events: Arc::new(Events { messages, ..Events::default() }), ..(*run(lanes, 1024)).clone() }
+    let mut run = Arc::unwrap_or_clone(run(lanes, 1024));
+    run.events = Arc::new(Events { messages, ..Events::default() });
+    run
 }
 
 #[test]

@@ -37,6 +37,8 @@ pub enum Action {
     SetTimeUnit(Nanos),
     PickFiles,
     PickFolder,
+    /// Asks for a path in a field.
+    TypePath,
     ShowTab(usize),
     /// Also cancels its loading.
     CloseTab(usize),
@@ -54,6 +56,8 @@ pub enum Action {
     /// Asks where.
     Save(Export),
     SaveTo(Export, PathBuf),
+    /// A text, to the clipboard.
+    Copy(Export),
     ShowHelp(bool),
     Quit,
     /// For the run in the active tab, or the one in the comparison that the pointer was last on.
@@ -132,11 +136,15 @@ pub enum RunAction {
 
 /// What the views asked for during a frame.
 #[derive(Default)]
-pub struct Actions(pub Vec<Action>);
+pub struct Actions {
+    pub sent: Vec<Action>,
+    /// What the views on screen can copy and save, by the name that the File menu gives it.
+    pub exports: Vec<(String, Action)>,
+}
 
 impl Actions {
     pub fn send(&mut self, action: impl Into<Action>) {
-        self.0.push(action.into());
+        self.sent.push(action.into());
     }
 
     /// Sends what a run's view asks for to that run.
@@ -144,14 +152,15 @@ impl Actions {
         let mut own = Self::default();
         let result = view(&mut own);
         let addressed = |action| if let Action::Run(action) = action { Action::InRun(id, action) } else { action };
-        self.0.extend(own.0.into_iter().map(addressed));
+        self.sent.extend(own.sent.into_iter().map(addressed));
+        self.exports.extend(own.exports);
         result
     }
 }
 
 impl<A: Into<Action>> Extend<A> for Actions {
     fn extend<I: IntoIterator<Item = A>>(&mut self, actions: I) {
-        self.0.extend(actions.into_iter().map(A::into));
+        self.sent.extend(actions.into_iter().map(A::into));
     }
 }
 

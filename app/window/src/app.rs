@@ -7,10 +7,10 @@ use eframe::egui::{self, Ui};
 use crate::action::{Action, Actions, RunAction, RunId};
 use crate::compare::CompareView;
 use crate::examples::ExampleFiles;
-use crate::jobs::{Job, Jobs};
+use crate::jobs::Jobs;
 use crate::run::Focus;
 use crate::settings::StoredSettings;
-use crate::shell::{self, Export, Saver, Tab, Tabs};
+use crate::shell::{self, Dialog, Export, Purpose, Saver, Tab, Tabs};
 use crate::{frames, theme};
 
 pub struct App {
@@ -21,7 +21,9 @@ pub struct App {
     tabs: Tabs,
     comparison: CompareView,
     saver: Saver,
-    dialog: Option<Job<Vec<PathBuf>>>,
+    dialog: Option<Dialog>,
+    /// Of the last frame, since the menus are drawn before the views.
+    exports: Vec<(String, Action)>,
     shows_help: bool,
 }
 
@@ -39,6 +41,7 @@ impl App {
             saver: Saver::default(),
             jobs,
             dialog: None,
+            exports: Vec::new(),
             shows_help: false,
         }
     }
@@ -63,20 +66,18 @@ impl App {
     pub fn show(&mut self, ui: &mut Ui) {
         self.jobs.begin_frame();
         let mut actions = Actions::default();
-        if let Some(picked) = self.dialog.as_ref().and_then(Job::outcome) {
-            self.dialog = None;
-            actions.send(Action::Open(picked.unwrap_or_default()));
-        }
+        self.dialog.take_if(|dialog| !dialog.ui(ui, &mut actions));
         let opened = self.tabs.advance();
         let settings = &mut self.settings.current;
         opened.into_iter().filter(|path| !self.examples.holds(path)).for_each(|path| settings.remember(path));
 
         if self.shows_help {
             shell::help(ui, &mut actions);
-        } else {
+        } else if !self.dialog.as_ref().is_some_and(Dialog::is_modal) {
             shell::shortcuts(ui, self.tabs.active(), &mut actions);
         }
-        shell::menu_bar(ui, &mut self.tabs, &settings.recent, &mut actions);
+        let exports = std::mem::take(&mut self.exports);
+        shell::menu_bar(ui, &mut self.tabs, &mut self.comparison, &settings.recent, exports, &mut actions);
         if self.jobs.has_crashed() {
             let text = "Some work failed, so a view may be empty. That is a bug in Raceway.";
             frames::bottom_bar(ui, "crash", |ui| _ = ui.colored_label(theme::colours(ui).warning, text));
@@ -87,9 +88,10 @@ impl App {
         } else {
             self.tabs.ui(ui, settings, &mut actions);
         }
-        self.saver.ui(ui, &mut actions);
+        self.saver.ui(ui);
         shell::drop_target(ui, &mut actions);
-        actions.0.into_iter().for_each(|action| self.apply(action));
+        self.exports = actions.exports;
+        actions.sent.into_iter().for_each(|action| self.apply(action));
         self.settings.keep(ui);
     }
 
@@ -108,10 +110,9 @@ impl App {
             Action::Reload => self.shown_ids().into_iter().for_each(|id| self.tabs.reload(id, None)),
             Action::ReloadRun(id) => self.tabs.reload(id, None),
             Action::SetTimeUnit(unit) => self.shown_ids().into_iter().for_each(|id| self.tabs.reload(id, Some(unit))),
-            Action::PickFiles => self.pick(rfd::AsyncFileDialog::new().set_title("Open a trace").pick_files()),
-            Action::PickFolder => {
-                self.pick(rfd::AsyncFileDialog::new().set_title("Open a run's folder").pick_folders())
-            }
+            Action::PickFiles => self.ask(Purpose::OpenFiles),
+            Action::PickFolder => self.ask(Purpose::OpenFolders),
+            Action::TypePath => self.dialog = Some(Dialog::field(Purpose::OpenFiles, false)),
             Action::ShowTab(index) => self.tabs.show(index),
             Action::CloseTab(index) => self.tabs.close(index),
             Action::Rename(id, name) => self.tabs.rename(id, name),
@@ -119,9 +120,10 @@ impl App {
             Action::SetBaseline(id) => self.tabs.set_baseline(id),
             Action::SetCompared(id, is_compared) => self.tabs.set_compared(id, is_compared),
             Action::Shift(id, ns) => self.comparison.shift(id, ns),
-            Action::SaveView => self.picture().into_iter().for_each(|export| self.saver.ask(&self.jobs, export)),
-            Action::Save(export) => self.saver.ask(&self.jobs, export),
+            Action::SaveView => self.picture().into_iter().for_each(|export| self.ask(Purpose::Save(export))),
+            Action::Save(export) => self.ask(Purpose::Save(export)),
             Action::SaveTo(export, path) => self.saver.write(&self.jobs, export, path, self.tabs.run_paths()),
+            Action::Copy(export) => export.copy(&self.jobs, self.context.clone()),
             Action::ShowHelp(shown) => self.shows_help = shown,
             Action::Quit => self.context.send_viewport_cmd(egui::ViewportCommand::Close),
             Action::Run(action) => {
@@ -147,9 +149,8 @@ impl App {
         }
     }
 
-    fn pick(&mut self, dialog: impl Future<Output = Option<Vec<rfd::FileHandle>>> + Send + 'static) {
-        let picked = || pollster::block_on(dialog).into_iter().flatten().map(|file| file.path().into()).collect();
-        self.dialog = Some(self.jobs.start(picked));
+    fn ask(&mut self, purpose: Purpose) {
+        self.dialog = Some(Dialog::native(purpose, &self.jobs));
     }
 }
 

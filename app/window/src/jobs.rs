@@ -164,6 +164,10 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + Sync + 'static> Query<K, V
                 *waited += start.elapsed();
             }
         }
+        self.latest()
+    }
+
+    pub fn latest(&self) -> Option<Arc<V>> {
         self.answered.as_ref()?.1.clone()
     }
 

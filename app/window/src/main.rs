@@ -2,11 +2,13 @@
 
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
+mod launch;
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Parser;
-use eframe::egui::ViewportBuilder;
+use clap::{Parser, ValueEnum};
+use launch::Renderer;
 use raceway::{Action, App, Example};
 use raceway_core::Nanos;
 use raceway_core::build::Part;
@@ -31,40 +33,25 @@ struct Arguments {
     /// Open a built-in example
     #[arg(long)]
     example: Option<Example>,
+    /// Draw with this, instead of the first that works
+    #[arg(long)]
+    renderer: Option<Renderer>,
 }
 
 fn main() -> ExitCode {
-    let Arguments { paths, lanes, from, to, example } = Arguments::parse();
-    let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../../resources/icon.png"));
-    let viewport = ViewportBuilder::default()
-        .with_app_id("raceway")
-        .with_icon(icon.unwrap_or_default())
-        .with_inner_size([1440.0, 900.0])
-        .with_min_inner_size([900.0, 560.0])
-        .with_drag_and_drop(true);
-    let options =
-        eframe::NativeOptions { viewport, event_loop_builder: Some(Box::new(prefer_x11)), ..Default::default() };
-
-    let start = |creation: &eframe::CreationContext| {
-        let settings = dirs::config_dir().map(|folder| folder.join("raceway/settings.json"));
-        let mut app = App::new(&creation.egui_ctx, settings);
-        app.apply(Action::OpenPart(paths, Part { lanes, share: None, from, to }));
+    let Arguments { paths, lanes, from, to, example, renderer } = Arguments::parse();
+    let part = Part { lanes, share: None, from, to };
+    let renderers = if renderer.is_some() { renderer.as_slice() } else { Renderer::value_variants() };
+    let launched = launch::run(renderers, |context| {
+        let mut app = App::new(context, dirs::config_dir().map(|folder| folder.join("raceway/settings.json")));
+        app.apply(Action::OpenPart(paths.clone(), part.clone()));
         example.into_iter().for_each(|example| app.apply(Action::OpenExample(example)));
-        Ok(Box::new(app) as Box<dyn eframe::App>)
-    };
-    match eframe::run_native("Raceway", options, Box::new(start)) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: cannot open a window: {error}\nWithout a display, use `raceway-cli summary PATH`.");
-            ExitCode::FAILURE
-        }
-    }
-}
-
-/// winit delivers no dropped files on native Wayland, but it does under XWayland.
-fn prefer_x11(_builder: &mut eframe::EventLoopBuilder<eframe::UserEvent>) {
-    #[cfg(target_os = "linux")]
-    if std::env::var_os("DISPLAY").is_some_and(|display| !display.is_empty()) {
-        winit::platform::x11::EventLoopBuilderExtX11::with_x11(_builder);
-    }
+        app
+    });
+    let Err(causes) = launched else { return ExitCode::SUCCESS };
+    eprintln!("error: cannot show a window: {}", causes.join("; "));
+    eprintln!(
+        "`raceway-cli` needs no display. Try `raceway-cli summary PATH`, or `raceway-cli render PATH -o run.png`."
+    );
+    ExitCode::FAILURE
 }

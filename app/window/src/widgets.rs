@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
+use eframe::egui::containers::menu::{MenuButton, MenuConfig, SubMenuButton, is_in_menu};
 use eframe::egui::{self, Align, Align2, Color32, FontId, Layout, Painter, Rect, Response, Sense, Stroke, StrokeKind};
-use eframe::egui::{Ui, WidgetInfo, accesskit::Role, pos2, vec2};
+use eframe::egui::{PopupCloseBehavior, ScrollArea, Ui, WidgetInfo, accesskit::Role, pos2, vec2};
 use egui_plot::{Bar, Plot};
 use raceway_core::{Class, ClassTimes, LaneId, RoutineId, TimeRange};
 use raceway_view::palette::{Colour, Shade};
@@ -23,6 +24,9 @@ pub fn bar_row(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
 
 /// Buttons side by side, of which one is on. Returns the one that was clicked.
 pub fn switch<T: Copy + PartialEq>(ui: &mut Ui, current: T, choices: &[(T, &str)]) -> Option<T> {
+    if is_in_menu(ui) {
+        return radios(ui, current, choices);
+    }
     let frame = egui::Frame::new().fill(theme::colours(ui).raised.gamma_multiply(0.55)).corner_radius(4);
     let buttons = |ui: &mut Ui| {
         ui.spacing_mut().item_spacing.x = 1.0;
@@ -136,8 +140,12 @@ pub fn span_facts(ui: &mut Ui, focus: &Focus, lane: LaneId, range: TimeRange) {
     pair(ui, None, "Lane", &names::lane(focus.run(), lane));
 }
 
-/// A labelled drop-down list. Returns what was picked.
+/// A labelled drop-down list, or in a menu, a submenu. Returns what was picked.
 pub fn list<T: Copy + PartialEq>(ui: &mut Ui, label: &str, current: T, choices: &[(T, Cow<str>)]) -> Option<T> {
+    if is_in_menu(ui) {
+        let entries = |ui: &mut Ui| ScrollArea::vertical().show(ui, |ui| radios(ui, current, choices)).inner;
+        return ui.menu_button(label, entries).inner.flatten();
+    }
     let label_id = ui.weak(label).id;
     let shown = choices.iter().find(|(value, _)| *value == current).map_or("", |(_, name)| name);
     let list = egui::ComboBox::from_id_salt(label).selected_text(shown).width(0.0).height(420.0).show_ui(ui, |ui| {
@@ -196,6 +204,35 @@ pub fn item(ui: &mut Ui, text: &str, action: impl Into<Action>, actions: &mut Ac
         actions.send(action);
         ui.close();
     }
+}
+
+/// A button that copies or saves something. The File menu offers the same under its `full_name`.
+pub fn export_button(ui: &mut Ui, text: &str, full_name: String, action: Action, actions: &mut Actions) -> Response {
+    let button = ui.button(text);
+    name(&button, &full_name);
+    actions.extend(button.clicked().then(|| action.clone()));
+    actions.exports.push((full_name, action));
+    button
+}
+
+/// Entries of a menu, of which one is on. Returns the one that was clicked.
+pub fn radios<T: Copy + PartialEq>(ui: &mut Ui, current: T, choices: &[(T, impl AsRef<str>)]) -> Option<T> {
+    let clicked = choices.iter().filter(|(value, name)| ui.radio(*value == current, name.as_ref()).clicked());
+    clicked.fold(None, |_, (value, _)| Some(*value))
+}
+
+/// A menu or submenu that stays open while its entries are clicked.
+pub fn lasting_menu(ui: &mut Ui, title: impl Into<String>, entries: impl FnOnce(&mut Ui)) {
+    let stays_open = MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside);
+    match is_in_menu(ui) {
+        true => SubMenuButton::new(title.into()).config(stays_open).ui(ui, entries),
+        false => MenuButton::new(title.into()).config(stays_open).ui(ui, entries),
+    };
+}
+
+/// Sets groups of controls apart, in a bar or in a menu.
+pub fn gap(ui: &mut Ui) {
+    if is_in_menu(ui) { _ = ui.separator() } else { ui.add_space(12.0) }
 }
 
 /// A run's colour.

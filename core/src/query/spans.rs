@@ -69,7 +69,8 @@ impl Track {
 
     fn first_span(&self, routine: RoutineId, mut edges: impl Iterator<Item = usize>) -> Option<Span> {
         // The routine is tested first, since a branch on entering would be mispredicted half of the time.
-        let enter = edges.find(|&edge| Some(self.code(edge)).is_some_and(|code| code.top() == routine && code.enters()))?;
+        let enter =
+            edges.find(|&edge| Some(self.code(edge)).is_some_and(|code| code.top() == routine && code.enters()))?;
         self.spans_across(enter + 1, self.depth_before(enter)).next()
     }
 

@@ -70,7 +70,7 @@ impl Changes {
             options.measure = widgets::switch(ui, options.measure, &measures).unwrap_or(options.measure);
             let ways = Across::ALL.map(|across| (across, across.name().into()));
             options.across = widgets::list(ui, "Lanes", options.across, &ways).unwrap_or(options.across);
-            self.table.controls(ui, shared.jobs, actions);
+            self.table.controls(ui, actions);
             if shared.answer.comparison.profiles.iter().any(|profile| profile.is_approximate) {
                 ui.colored_label(theme::colours(ui).warning, "Approximate: summed from time bins.");
             }

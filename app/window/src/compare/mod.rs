@@ -41,6 +41,8 @@ pub struct CompareView {
     /// What the runs' layers, colours and selected routine were last brought in line with.
     matching: Option<Same<Matching>>,
     answer: Query<answers::Question, Answer>,
+    /// As of the last frame.
+    offered: Vec<(Panel, &'static str)>,
     shown: Panel,
     changes: changes::Changes,
     routine: routine::RoutineCharts,
@@ -65,6 +67,7 @@ impl Default for CompareView {
             pairing,
             matching,
             answer,
+            offered: Vec::new(),
             shown: Panel::Changes,
             changes,
             routine,
@@ -129,7 +132,7 @@ impl CompareView {
         let answer =
             matching.and_then(|matching| self.answer.ask(jobs, (matching, names, parts, self.options), compare));
         let answer = answer.filter(|answer| is_of(&answer.comparison.matching, views)).map(Same);
-        let subject = views.iter().position(|view| Some(view.id) == self.subject).unwrap_or(1).max(1);
+        let subject = self.subject_in(views);
 
         frames::banner(ui, "sentence", |ui| {
             for (run, sentence) in answer.iter().flat_map(|answer| (1..).zip(&answer.sentences)) {
@@ -147,7 +150,7 @@ impl CompareView {
             }
             views.iter().for_each(|view| view.reload_ui(ui));
         });
-        frames::top_bar(ui, "toolbar", |ui| self.toolbar(ui, views, pairing.as_deref(), subject, actions));
+        frames::top_bar(ui, "toolbar", |ui| self.toolbar(ui, views, actions));
         frames::lower_panel(ui, settings, |ui| {
             self.panels(ui, views, (pairing.as_deref(), answer.as_ref()), subject, jobs, actions)
         });
@@ -160,6 +163,10 @@ impl CompareView {
         }
         let longest_bar = answer.map_or(0.0, |answer| panes::longest_lane(&answer.comparison));
         CentralPanel::default().frame(frames::canvas(ui)).show(ui, |ui| self.panes(ui, views, longest_bar, actions));
+    }
+
+    fn subject_in(&self, views: &[&mut RunView]) -> usize {
+        views.iter().position(|view| Some(view.id) == self.subject).unwrap_or(1).max(1)
     }
 
     /// Shows the matched layers, and gives routines that are taken to be one the same colour.

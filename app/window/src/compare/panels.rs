@@ -7,9 +7,10 @@ use raceway_view::palette::Colour;
 use super::answers::{Answer, Pairing, selected_entry};
 use super::{CompareView, changes};
 use crate::action::{Actions, RunAction};
-use crate::frames;
 use crate::jobs::{Jobs, Same};
+use crate::panels::{among, tabs};
 use crate::run::RunView;
+use crate::{frames, widgets};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Panel {
@@ -31,6 +32,10 @@ pub struct Shared<'a> {
 }
 
 impl CompareView {
+    pub fn panel_menu(&mut self, ui: &mut Ui) {
+        self.shown = widgets::radios(ui, among(self.shown, &self.offered), &self.offered).unwrap_or(self.shown);
+    }
+
     pub(super) fn panels(
         &mut self,
         ui: &mut Ui,
@@ -53,16 +58,14 @@ impl CompareView {
             (Panel::Flame, "Flame graph", has_trees),
             (Panel::Metadata, "Metadata", true),
         ];
-        let offered: Vec<_> =
-            offered.into_iter().filter(|panel| panel.2).map(|(panel, name, _)| (panel, name)).collect();
-        let shown =
-            Some(self.shown).filter(|&shown| offered.iter().any(|panel| panel.0 == shown)).unwrap_or(offered[0].0);
-        self.shown = crate::panels::tabs(ui, shown, &offered).unwrap_or(self.shown);
+        self.offered = offered.into_iter().filter(|panel| panel.2).map(|(panel, name, _)| (panel, name)).collect();
+        let shown = among(self.shown, &self.offered);
+        self.shown = tabs(ui, shown, &self.offered).unwrap_or(self.shown);
 
         frames::padded(ui, |ui| {
             let Some(answer) = answer.filter(|_| shown != Panel::Metadata) else {
                 if shown == Panel::Metadata {
-                    frames::controls(ui, |ui| self.metadata.controls(ui, jobs, actions));
+                    frames::controls(ui, |ui| self.metadata.controls(ui, actions));
                     self.metadata.show(ui, jobs, pairing.metadata.clone(), changes::DifferingFirst);
                 }
                 return;

@@ -45,7 +45,7 @@ impl ScalingView {
         let (comparison, jobs) = (&scaled.of.comparison, shared.jobs);
         if comparison.has_equal_lanes() {
             frames::controls(ui, |ui| {
-                self.runs.export_buttons(ui, jobs, actions);
+                self.runs.export_buttons(ui, actions);
                 widgets::note(ui, "The efficiencies are those of the POP centre. Point at a heading for its meaning.");
             });
             self.runs.show(ui, jobs, scaled.runs.clone(), |_: &()| false);
@@ -72,10 +72,10 @@ impl ScalingView {
         });
         frames::controls(&mut tables, |ui| {
             ui.weak("Runs");
-            self.runs.export_buttons(ui, jobs, actions);
+            self.runs.export_buttons(ui, actions);
             ui.add_space(12.0);
             ui.weak("Routines");
-            self.routines.controls(ui, jobs, actions);
+            self.routines.controls(ui, actions);
         });
         // Entries of an earlier matching mean nothing in this one.
         let is_current = std::sync::Arc::ptr_eq(&comparison.matching, &shared.answer.comparison.matching);

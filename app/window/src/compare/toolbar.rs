@@ -10,20 +10,15 @@ use raceway_view::names;
 use super::{CompareView, Pairing, is_of, selected_entry};
 use crate::action::{Action, Actions};
 use crate::run::{RunView, colouring_switch, period_switch};
-use crate::widgets::{list, switch};
+use crate::widgets::{gap, list, switch};
 
 /// Of the largest routines, this many are offered to align at.
 const OFFERED_ROUTINES: usize = 12;
 
 impl CompareView {
-    pub(super) fn toolbar(
-        &mut self,
-        ui: &mut Ui,
-        views: &[&mut RunView],
-        pairing: Option<&Pairing>,
-        subject: usize,
-        actions: &mut Actions,
-    ) {
+    pub fn toolbar(&mut self, ui: &mut Ui, views: &[&mut RunView], actions: &mut Actions) {
+        let (pairing, subject) = (self.pairing.latest(), self.subject_in(views));
+        let pairing = pairing.as_deref();
         let runs: Vec<_> = views.iter().map(|view| (view.id, Cow::from(names::cut(&view.name, 24)))).collect();
         actions.extend(list(ui, "Baseline", views[0].id, &runs).map(Action::SetBaseline));
         if views.len() > 2 {
@@ -43,7 +38,7 @@ impl CompareView {
         }
         let layouts = [(false, "Stacked"), (true, "Side by side")];
         self.is_side_by_side = switch(ui, self.is_side_by_side, &layouts).unwrap_or(self.is_side_by_side);
-        ui.add_space(12.0);
+        gap(ui);
 
         let mut drawn = views.iter().filter(|view| view.focus.run().has_timeline());
         let Some(first) = drawn.next() else { return };

@@ -87,7 +87,7 @@ impl CallTreeView {
         frames::controls(ui, |ui| {
             self.mode_switch(ui);
             if mode != Mode::Flame {
-                self.table.controls(ui, jobs, actions);
+                self.table.controls(ui, actions);
             }
             breadcrumbs(ui, focus.run().layer(focus.layer), &mut self.root);
             widgets::working(ui, self.tree.is_working());
@@ -215,7 +215,7 @@ impl CallTreeView {
         for ((mut ui, table), listed) in
             widgets::columns(ui, [0.5; 2]).into_iter().zip(&mut self.neighbour_tables).zip(lists)
         {
-            frames::controls(&mut ui, |ui| table.controls(ui, jobs, actions));
+            frames::controls(&mut ui, |ui| table.controls(ui, actions));
             let clicked = table.show(&mut ui, jobs, listed.clone(), |_: &RoutineId| false).map(|click| click.row);
             let is_routine =
                 |routine: &RoutineId| *layer == focus.layer && !focus.run().layer(*layer).routine(*routine).is_filler;

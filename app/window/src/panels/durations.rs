@@ -90,7 +90,7 @@ impl Durations {
         frames::controls(&mut right, |ui| {
             let bar = self.picked.as_ref().map(|(_, lengths)| [lengths.start, lengths.end].map(units::duration));
             ui.heading(bar.map_or("Longest calls".into(), |[low, high]| format!("Longest from {low} to {high}")));
-            self.table.export_buttons(ui, jobs, actions);
+            self.table.export_buttons(ui, actions);
         });
         let is_selected = |&(_, lane, span): &Call| focus.call == Some((lane, span));
         let style = WithMoments { title: "Start", period_ns: focus.placed_range().duration(), is_selected };

@@ -74,7 +74,7 @@ impl EventList {
         let Some(list) = &self.list else { return };
         let (run, cursor, filter) = (focus.same_run(), list.cursor.clone(), list.filter.clone());
         let export = Export::text("events.csv", move || csv(&run, &cursor, &filter));
-        widgets::item(ui, "CSV…", Action::Save(export), actions);
+        widgets::export_button(ui, "CSV…", "Save events as CSV…".into(), Action::Save(export), actions);
         if self.shows_secrets || list.stretch.lines.iter().any(|record| record.is_secret) {
             ui.checkbox(&mut self.shows_secrets, "Show the environment");
         }

@@ -123,7 +123,8 @@ fn filter_buttons(ui: &mut Ui, run: &Run, finding: &Finding, actions: &mut Actio
         ui.horizontal(|ui| {
             for (format, text) in files {
                 let export = Export::text(format.file_name(), move || Ok(text.clone().into_bytes()));
-                widgets::item(ui, &format!("Save a {} filter file…", format.name()), Action::Save(export), actions);
+                let name = format!("Save a {} filter file…", format.name());
+                widgets::export_button(ui, &name, name.clone(), Action::Save(export), actions);
             }
         });
     }

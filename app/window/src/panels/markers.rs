@@ -37,7 +37,7 @@ impl MarkerTable {
             .ask(&jobs.lengthy(), question, move |(range, lanes, words)| listed(&run, range, &lanes, &words));
         let Some(listed) = listed else { return };
         frames::controls(ui, |ui| {
-            self.table.controls(ui, jobs, actions);
+            self.table.controls(ui, actions);
             widgets::note(
                 ui,
                 match listed.rows.len() {

@@ -68,7 +68,13 @@ impl MessagesView {
                 .for_each(|message| widgets::item(ui, "Go to the slowest", RunAction::GoToMessage(message), actions));
             let (run, traffic) = (focus.same_run(), traffic.clone());
             let export = Export::text("messages.csv", move || csv(&run, &traffic));
-            widgets::item(ui, "Matrix as CSV…", Action::Save(export), actions);
+            widgets::export_button(
+                ui,
+                "Matrix as CSV…",
+                "Save the matrix as CSV…".into(),
+                Action::Save(export),
+                actions,
+            );
             widgets::working(ui, self.traffic.is_working());
             let (count, bytes) = (units::counted(total.count as usize, "message"), units::bytes(total.bytes));
             widgets::note(

@@ -30,9 +30,9 @@ pub use durations::{LengthChart, axis_switch};
 pub use flame::{Flame, breadcrumbs};
 
 use crate::action::{Actions, RunAction};
-use crate::frames;
 use crate::jobs::{Jobs, Memo};
 use crate::run::{Answer, Focus, Loaded};
+use crate::{frames, widgets};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Panel {
@@ -129,6 +129,15 @@ impl Panels {
         }
     }
 
+    pub fn menu(&mut self, ui: &mut Ui, focus: &Focus, actions: &mut Actions) {
+        let offered = self.offered.get(focus.layer, |_| offered(focus));
+        actions.extend(widgets::radios(ui, among(self.shown, offered), offered).map(RunAction::ShowPanel));
+    }
+
+    pub fn hiding_menu(&self, ui: &mut Ui, focus: &Focus, actions: &mut Actions) {
+        self.routines.hiding_menu(ui, focus, actions);
+    }
+
     /// `by_lane` is asked only while its view is shown.
     pub fn ui(
         &mut self,
@@ -140,8 +149,7 @@ impl Panels {
         actions: &mut Actions,
     ) {
         let offered = self.offered.get(focus.layer, |_| offered(focus));
-        let shown =
-            Some(self.shown).filter(|&shown| offered.iter().any(|panel| panel.0 == shown)).unwrap_or(offered[0].0);
+        let shown = among(self.shown, offered);
         actions.extend(tabs(ui, shown, offered).map(RunAction::ShowPanel));
         frames::padded(ui, |ui| match shown {
             Panel::Routines => table.into_iter().for_each(|table| self.routines.ui(ui, focus, jobs, table, actions)),
@@ -161,6 +169,11 @@ impl Panels {
             Panel::Info => self.info.ui(ui, focus.run()),
         });
     }
+}
+
+/// The wanted one if it is offered, and else the first.
+pub fn among<T: Copy + PartialEq>(wanted: T, offered: &[(T, &str)]) -> T {
+    offered.iter().find(|tab| tab.0 == wanted).or(offered.first()).map_or(wanted, |tab| tab.0)
 }
 
 /// Returns the one that was clicked.

@@ -41,7 +41,7 @@ impl ReportView {
             actions.extend(place.map(RunAction::GoToPlace));
         }
         frames::controls(ui, |ui| {
-            self.table.controls(ui, jobs, actions);
+            self.table.controls(ui, actions);
             widgets::working(ui, self.listed.is_working() || self.finding.is_some());
             widgets::note(ui, focus.run().events.reports[index].meaning());
         });

@@ -36,7 +36,7 @@ impl Default for RoutineTable {
 impl RoutineTable {
     pub fn ui(&mut self, ui: &mut Ui, focus: &Focus, jobs: &Jobs, answer: Arc<Answer>, actions: &mut Actions) {
         frames::controls(ui, |ui| {
-            self.table.controls(ui, jobs, actions);
+            self.table.controls(ui, actions);
             ui.menu_button("Show or hide", |ui| self.hiding_menu(ui, focus, actions));
             let caution = |text| RichText::new(text).color(theme::colours(ui).warning);
             let note = match answer.scope.period {
@@ -57,7 +57,7 @@ impl RoutineTable {
         actions.extend(click.is_double.then_some(RunAction::Next));
     }
 
-    fn hiding_menu(&self, ui: &mut Ui, focus: &Focus, actions: &mut Actions) {
+    pub fn hiding_menu(&self, ui: &mut Ui, focus: &Focus, actions: &mut Actions) {
         let (layer, selected) = (focus.run().layer(focus.layer), focus.routine_in(focus.layer));
         let group = selected.map(|routine| &layer.routine(routine).group).filter(|group| !group.is_empty());
         let of_group = (0..).map(RoutineId).zip(&layer.routines).filter(|(_, routine)| Some(&routine.group) == group);

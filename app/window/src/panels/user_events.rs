@@ -39,7 +39,7 @@ impl Default for UserEvents {
 impl UserEvents {
     pub fn ui(&mut self, ui: &mut Ui, focus: &Focus, jobs: &Jobs, actions: &mut Actions) {
         frames::controls(ui, |ui| {
-            self.table.controls(ui, jobs, actions);
+            self.table.controls(ui, actions);
             widgets::note(ui, "The bars show the column that the table is sorted by.");
         });
         let run = focus.same_run();

@@ -114,6 +114,11 @@ impl Focus {
         Same(self.loaded.run.clone())
     }
 
+    /// The selected one, in the table's layer or else in the timeline's.
+    pub fn shown_routine(&self) -> Option<(LayerId, RoutineId)> {
+        [self.layer, self.drawn_layer].into_iter().find_map(|layer| Some((layer, self.routine_in(layer)?)))
+    }
+
     pub fn routine_in(&self, layer: LayerId) -> Option<RoutineId> {
         self.routine[layer.0]
     }

@@ -2,6 +2,7 @@
 
 mod focus;
 mod loaded;
+mod menus;
 mod search;
 mod status;
 mod toolbar;
@@ -14,7 +15,7 @@ use raceway_view::message::{MessageChoice, MessageStory};
 
 pub use focus::{Focus, Reveal};
 pub use loaded::{Answer, Loaded, ProfileQuery, SharedPalette};
-pub use toolbar::{colouring_switch, period_switch};
+pub use toolbar::{colouring_switch, is_needed as has_toolbar, period_switch};
 
 use crate::action::{Actions, RunAction, RunId};
 use crate::frames;

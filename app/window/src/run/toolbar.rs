@@ -1,7 +1,6 @@
 //! What part of a run is shown, and how.
 
-use eframe::egui::containers::menu::{MenuButton, MenuConfig};
-use eframe::egui::{PopupCloseBehavior, Response, ScrollArea, Ui};
+use eframe::egui::{Response, ScrollArea, Ui};
 use raceway_core::Nanos;
 use raceway_core::query::Period;
 use raceway_view::scene::Colouring;
@@ -47,7 +46,7 @@ pub fn colouring_switch(ui: &mut Ui, timeline: &Timeline, actions: &mut Actions)
     ui.weak("Colour by");
     let choices = [(Colouring::ByRoutine, "Routine"), (Colouring::ByClass, "Class")];
     actions.extend(switch(ui, timeline.choices.colouring, &choices).map(RunAction::SetColouring));
-    ui.add_space(12.0);
+    widgets::gap(ui);
 }
 
 fn timeline_choices(ui: &mut Ui, focus: &Focus, timeline: &Timeline, actions: &mut Actions) {
@@ -76,8 +75,7 @@ fn timeline_choices(ui: &mut Ui, focus: &Focus, timeline: &Timeline, actions: &m
 fn counters(ui: &mut Ui, focus: &Focus, timeline: &Timeline, actions: &mut Actions) {
     let (families, shown) = (&focus.loaded.counters, &timeline.choices.counters);
     if !families.is_empty() {
-        let stays_open = MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside);
-        MenuButton::new(format!("Counters ({} of {})", shown.len(), families.len())).config(stays_open).ui(ui, |ui| {
+        widgets::lasting_menu(ui, format!("Counters ({} of {})", shown.len(), families.len()), |ui| {
             ScrollArea::vertical().max_height(420.0).show_rows(ui, 18.0, families.len(), |ui, rows| {
                 for family in &families[rows] {
                     let mut is_shown = shown.contains(&family.name);
@@ -97,7 +95,7 @@ fn counters(ui: &mut Ui, focus: &Focus, timeline: &Timeline, actions: &mut Actio
 pub fn period_switch(ui: &mut Ui, period: Period, actions: &mut Actions) -> Response {
     let switch = ui.scope(|ui| switch(ui, period, &[(Period::MainPhase, "Main phase"), (Period::Whole, "Whole run")]));
     actions.extend(switch.inner.map(RunAction::SetPeriod));
-    ui.add_space(12.0);
+    widgets::gap(ui);
     switch.response
 }
 

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use eframe::egui::containers::menu::{MenuButton, MenuConfig};
 use eframe::egui::{self, Align, Button, Layout, MenuBar, Panel, Popup, PopupCloseBehavior, RichText, ScrollArea};
 use eframe::egui::{TextEdit, ThemePreference, Ui, WidgetInfo, accesskit::Role};
 use raceway_view::names;
@@ -11,21 +10,34 @@ use raceway_view::palette::Colour;
 use super::commands::{self, Command};
 use super::{Tab, Tabs};
 use crate::action::{Action, Actions};
-use crate::run::RunView;
+use crate::compare::CompareView;
+use crate::run::{RunView, has_toolbar};
 use crate::{Example, theme, widgets};
 
-pub fn menu_bar(ui: &mut Ui, tabs: &mut Tabs, recent: &[PathBuf], actions: &mut Actions) {
+/// `exports` are those of the views on screen.
+pub fn menu_bar(
+    ui: &mut Ui,
+    tabs: &mut Tabs,
+    comparison: &mut CompareView,
+    recent: &[PathBuf],
+    exports: Vec<(String, Action)>,
+    actions: &mut Actions,
+) {
     let frame = egui::Frame::side_top_panel(ui.style()).inner_margin(egui::vec2(8.0, 5.0));
     Panel::top("menus").frame(frame).show(ui, |ui| {
         MenuBar::new().ui(ui, |ui| {
             ui.spacing_mut().button_padding = egui::vec2(7.0, 3.0);
             ui.spacing_mut().item_spacing.x = 2.0;
             let has_run = !tabs.shown().is_empty();
-            ui.menu_button("File", |ui| file_menu(ui, tabs.active(), has_run, recent, actions));
-            ui.menu_button("View", |ui| view_menu(ui, has_run, actions));
+            ui.menu_button("File", |ui| file_menu(ui, tabs, recent, exports, actions));
+            ui.menu_button("View", |ui| view_menu(ui, tabs, comparison, actions));
+            show_menu(ui, tabs, comparison, actions);
+            let view = tabs.lone_view_mut().filter(|view| view.focus.run().has_routines());
+            ui.add_enabled_ui(view.is_some(), |ui| {
+                ui.menu_button("Routine", |ui| view.map(|view| view.routine_menu(ui, actions)))
+            });
             ui.menu_button("Go", |ui| ui.add_enabled_ui(has_run, |ui| items(ui, commands::going(), actions)));
-            let stays_open = MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside);
-            MenuButton::new("Runs").config(stays_open).ui(ui, |ui| runs_menu(ui, tabs, actions));
+            widgets::lasting_menu(ui, "Runs", |ui| runs_menu(ui, tabs, actions));
             ui.menu_button("Help", |ui| items(ui, commands::helping(), actions));
             ui.add_space(16.0);
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -47,8 +59,9 @@ fn items(ui: &mut Ui, commands: impl IntoIterator<Item = Command>, actions: &mut
     }
 }
 
-fn file_menu(ui: &mut Ui, active: usize, has_run: bool, recent: &[PathBuf], actions: &mut Actions) {
+fn file_menu(ui: &mut Ui, tabs: &Tabs, recent: &[PathBuf], exports: Vec<(String, Action)>, actions: &mut Actions) {
     items(ui, commands::opening(), actions);
+    widgets::item(ui, "Open by its path…", Action::TypePath, actions);
     ui.add_enabled_ui(!recent.is_empty(), |ui| {
         ui.menu_button("Open recent", |ui| {
             for path in recent {
@@ -63,27 +76,43 @@ fn file_menu(ui: &mut Ui, active: usize, has_run: bool, recent: &[PathBuf], acti
             .for_each(|example| widgets::item(ui, example.title(), Action::OpenExample(example), actions));
     });
     ui.separator();
-    ui.add_enabled_ui(has_run, |ui| items(ui, commands::filing(), actions));
+    ui.add_enabled_ui(!tabs.shown().is_empty(), |ui| items(ui, commands::filing(), actions));
+    exports.into_iter().for_each(|(name, action)| widgets::item(ui, &name, action, actions));
     ui.separator();
-    items(ui, commands::closing(active), actions);
+    items(ui, commands::closing(tabs.active()), actions);
 }
 
-fn view_menu(ui: &mut Ui, has_run: bool, actions: &mut Actions) {
-    ui.add_enabled_ui(has_run, |ui| {
+fn view_menu(ui: &mut Ui, tabs: &mut Tabs, comparison: &mut CompareView, actions: &mut Actions) {
+    ui.add_enabled_ui(!tabs.shown().is_empty(), |ui| {
+        ui.menu_button("Tables and charts", |ui| match tabs.lone_view_mut() {
+            Some(view) => view.panels.menu(ui, &view.focus, actions),
+            None => comparison.panel_menu(ui),
+        });
+        ui.separator();
         items(ui, commands::moving(), actions);
         items(ui, commands::viewing(), actions);
     });
     ui.separator();
-    let current = ui.options(|options| options.theme_preference);
-    for (theme, name) in [
+    let themes = [
         (ThemePreference::System, "Theme of the system"),
         (ThemePreference::Light, "Light theme"),
         (ThemePreference::Dark, "Dark theme"),
-    ] {
-        if ui.radio(current == theme, name).clicked() {
-            ui.set_theme(theme);
-        }
-    }
+    ];
+    let current = ui.options(|options| options.theme_preference);
+    widgets::radios(ui, current, &themes).into_iter().for_each(|theme| ui.set_theme(theme));
+    ui.menu_button("Size of the text", egui::gui_zoom::zoom_menu_buttons);
+}
+
+fn show_menu(ui: &mut Ui, tabs: &mut Tabs, comparison: &mut CompareView, actions: &mut Actions) {
+    let is_comparing = tabs.shows_comparison();
+    let has_entries = is_comparing || tabs.shown().iter().any(|view| has_toolbar(&view.focus));
+    ui.add_enabled_ui(has_entries, |ui| {
+        ui.menu_button("Show", |ui| match tabs.lone_view_mut() {
+            Some(view) => view.show_menu(ui, actions),
+            None if is_comparing => comparison.toolbar(ui, &tabs.compared_mut(), actions),
+            None => ui.close(),
+        })
+    });
 }
 
 fn runs_menu(ui: &mut Ui, tabs: &Tabs, actions: &mut Actions) {

@@ -1,6 +1,7 @@
 //! All of the window that is not about one open run.
 
 mod commands;
+mod dialog;
 mod help;
 mod loader;
 mod menu;
@@ -11,6 +12,7 @@ mod tabs;
 mod welcome;
 
 pub use commands::shortcuts;
+pub use dialog::{Dialog, Purpose};
 pub use help::help;
 pub use loader::Loading;
 pub use menu::menu_bar;

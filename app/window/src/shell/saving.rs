@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use eframe::egui::{Align2, Area, Frame, Id, Ui, Vec2};
+use eframe::egui::{Align2, Area, Context, Frame, Id, Ui, Vec2};
 use raceway_figure::{FileType, Panel, Size};
 use raceway_formats::output::NewFile;
 use raceway_view::names;
 
-use crate::action::{Action, Actions};
 use crate::jobs::{Job, Jobs};
 use crate::theme;
 
@@ -23,7 +22,7 @@ type Contents = dyn Fn(&Path) -> std::io::Result<Vec<u8>> + Send + Sync;
 #[derive(Clone)]
 pub struct Export {
     /// The file name to suggest.
-    name: String,
+    pub name: String,
     contents: Arc<Contents>,
 }
 
@@ -38,6 +37,11 @@ impl Export {
         Self { name: name.replace(' ', "-"), contents: Arc::new(move |_| contents()) }
     }
 
+    pub fn copy(self, jobs: &Jobs, context: Context) {
+        let text = move || (self.contents)(Path::new(&self.name));
+        jobs.start(move || text().map(|bytes| context.copy_text(String::from_utf8_lossy(&bytes).into())));
+    }
+
     pub fn figure(panels: Vec<Panel>, window: Vec2) -> Self {
         let size = Size { width: window.x as u32, height: window.y as u32, pixels_per_point: 2.0 };
         let contents = move |path: &Path| Ok(raceway_figure::file(&panels, size, FileType::of(path)?));
@@ -47,18 +51,12 @@ impl Export {
 
 #[derive(Default)]
 pub struct Saver {
-    dialog: Option<(Export, Job<Option<PathBuf>>)>,
     writing: Vec<Job<Result<String, String>>>,
     /// With the time at which it came.
     notice: Option<(Result<String, String>, f64)>,
 }
 
 impl Saver {
-    pub fn ask(&mut self, jobs: &Jobs, export: Export) {
-        let dialog = rfd::AsyncFileDialog::new().set_title("Save as").set_file_name(&export.name).save_file();
-        self.dialog = Some((export, jobs.start(|| pollster::block_on(dialog).map(|file| file.path().into()))));
-    }
-
     /// No file of the `runs` is ever replaced.
     pub fn write(&mut self, jobs: &Jobs, export: Export, path: PathBuf, runs: Vec<PathBuf>) {
         self.writing.push(jobs.start(move || {
@@ -71,12 +69,7 @@ impl Saver {
         }));
     }
 
-    pub fn ui(&mut self, ui: &Ui, actions: &mut Actions) {
-        if let Some(picked) = self.dialog.as_ref().and_then(|(_, job)| job.outcome()) {
-            actions.extend(
-                self.dialog.take().zip(picked.ok().flatten()).map(|((export, _), path)| Action::SaveTo(export, path)),
-            );
-        }
+    pub fn ui(&mut self, ui: &Ui) {
         let now = ui.input(|input| input.time);
         self.writing.retain(|job| {
             let Some(outcome) = job.outcome() else { return true };

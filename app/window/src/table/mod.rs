@@ -49,31 +49,27 @@ impl<T: Clone + Send + Sync + 'static> Table<T> {
         Self { subject, filter, order, query, arranged, wants_keyboard, wants_selected_row }
     }
 
-    pub fn controls(&mut self, ui: &mut Ui, jobs: &Jobs, actions: &mut Actions) {
+    pub fn controls(&mut self, ui: &mut Ui, actions: &mut Actions) {
         let field = widgets::filter_field(ui, &mut self.filter, self.subject);
         if std::mem::take(&mut self.wants_keyboard) {
             field.request_focus();
         }
-        self.export_buttons(ui, jobs, actions);
+        self.export_buttons(ui, actions);
     }
 
-    pub fn export_buttons(&self, ui: &mut Ui, jobs: &Jobs, actions: &mut Actions) {
+    pub fn export_buttons(&self, ui: &mut Ui, actions: &mut Actions) {
         let written = |delimiter| {
             let arranged = self.arranged.clone();
-            move || {
+            Export::text(&format!("{}.csv", self.subject), move || {
                 arranged.as_ref().map_or(Ok(Vec::new()), |own| sheet::exported(delimiter, &own.listed.sheet, &own.rows))
-            }
+            })
         };
-        let [copy, save] = [("Copy", ""), ("Save", " as CSV")].map(|(verb, how)| {
-            let button = ui.button(if how.is_empty() { verb } else { "CSV…" });
-            widgets::name(&button, &format!("{verb} {}{how}", self.subject));
-            button.on_hover_text(format!("{verb} the listed {}{how}, with exact values", self.subject)).clicked()
-        });
-        if copy {
-            let (context, written) = (ui.ctx().clone(), written(b'\t'));
-            jobs.start(move || written().map(|bytes| context.copy_text(String::from_utf8_lossy(&bytes).into())));
+        for (text, name, action) in [
+            ("Copy", format!("Copy {}", self.subject), Action::Copy(written(b'\t'))),
+            ("CSV…", format!("Save {} as CSV…", self.subject), Action::Save(written(b','))),
+        ] {
+            widgets::export_button(ui, text, name, action, actions).on_hover_text("The listed rows, with exact values");
         }
-        actions.extend(save.then(|| Action::Save(Export::text(&format!("{}.csv", self.subject), written(b',')))));
     }
 
     pub fn show(

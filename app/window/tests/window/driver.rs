@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use eframe::egui::{self, Event, Key, Modifiers, PointerButton, Pos2, Rect, accesskit::Role};
 use egui_kittest::Harness;
-use egui_kittest::kittest::Queryable;
+use egui_kittest::kittest::{NodeT, Queryable};
 use raceway::{Action, App, Focus};
 
 pub struct Window(pub Harness<'static, App>);
@@ -28,6 +28,23 @@ pub fn example(name: &str) -> PathBuf {
 
 pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../parsers/registry/tests/fixtures").join(name)
+}
+
+/// A run of each format.
+pub fn every_format() -> impl Iterator<Item = PathBuf> {
+    let fixtures = [
+        "eden-stored",
+        "otf2-every-record",
+        "otf1-long",
+        "charm-logs",
+        "tau-metrics",
+        "tau-xml",
+        "tau-ppk",
+        "tau-trace",
+        "qrm-labels",
+        "paje",
+    ];
+    ["mpi", "haskell", "charm"].map(example).into_iter().chain(fixtures.map(fixture))
 }
 
 impl Window {
@@ -113,6 +130,21 @@ impl Window {
     /// Clicks a tab or a button, which a heading of the same name is not.
     pub fn open(&mut self, name: &str) {
         self.0.get_all_by_role_and_label(Role::Button, name).next().unwrap().click();
+        self.settle();
+    }
+
+    pub fn open_submenu(&mut self, name: &str) {
+        self.0.get_all_by_label_contains(name).last().unwrap().click();
+        self.settle();
+    }
+
+    /// The names of the choices in the open menus.
+    pub fn radios(&self) -> Vec<String> {
+        self.0.query_all_by_role(Role::RadioButton).filter_map(|node| node.accesskit_node().label()).collect()
+    }
+
+    pub fn choose(&mut self, radio: &str) {
+        self.0.get_by_role_and_label(Role::RadioButton, radio).click();
         self.settle();
     }
 

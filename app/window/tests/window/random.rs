@@ -1,9 +1,11 @@
 //! Seeded clicks, drags and keys that nobody would choose, and that do not wait for answers.
 
+use std::collections::HashSet;
+
 use eframe::egui::{Event, Key, Modifiers, PointerButton, accesskit::Role, pos2};
 use egui_kittest::kittest::{NodeT, Queryable};
 
-use crate::driver::{Window, example, fixture};
+use crate::driver::{Window, every_format, example, fixture};
 
 const STEPS: usize = 160;
 const KEYS: [Key; 14] = [
@@ -56,10 +58,14 @@ fn play(window: &mut Window, mut seed: u64) {
 }
 
 #[test]
-fn one_run_survives() {
-    let runs =
-        [example("mpi"), example("haskell"), example("charm"), fixture("tau-metrics"), fixture("otf2-every-record")];
-    runs.into_iter().zip(1..).for_each(|(path, seed)| play(&mut Window::with(path), seed));
+fn a_run_of_each_format_survives() {
+    let mut formats = HashSet::new();
+    for (path, seed) in every_format().zip(1..) {
+        let mut window = Window::with(path);
+        formats.insert(window.focus().run().format_id);
+        play(&mut window, seed);
+    }
+    assert_eq!(formats, raceway_formats::FORMATS.iter().map(|format| format.id()).collect());
 }
 
 #[test]

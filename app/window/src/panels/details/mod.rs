@@ -39,9 +39,7 @@ pub fn details(
         if let Some(story) = focus.message {
             section(&mut |ui, actions| message::ui(ui, focus, story, actions));
         }
-        let selected =
-            [focus.layer, focus.drawn_layer].into_iter().find_map(|layer| Some((layer, focus.routine_in(layer)?)));
-        if let Some((layer, id)) = selected {
+        if let Some((layer, id)) = focus.shown_routine() {
             section(&mut |ui, actions| routine(ui, focus, layer, id, table, actions));
         }
         if let Some(trail) = &focus.trail {
@@ -139,9 +137,7 @@ fn routine(ui: &mut Ui, focus: &Focus, layer: LayerId, id: RoutineId, table: Opt
         widgets::swatch(ui, focus.loaded.colour(layer, id));
         ui.add(Label::new(name.unwrap_or_else(|| names::short(&routine.name).into())).wrap().selectable(true));
     });
-    if let Some(source) = &routine.source {
-        let line = source.line.map(|line| format!(":{line}")).unwrap_or_default();
-        let place = format!("{}{line}", names::printable(&source.file));
+    if let Some(place) = names::location(routine) {
         ui.add(Label::new(RichText::new(&place).weak()).wrap().selectable(true));
         ui.horizontal(|ui| {
             if ui.small_button("Copy location").clicked() {

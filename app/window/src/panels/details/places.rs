@@ -28,8 +28,8 @@ pub fn trail(ui: &mut Ui, focus: &Focus, trail: &Trail, actions: &mut Actions) {
     if ui.vertical_centered_justified(|ui| ui.button("Longest")).inner.clicked() {
         own.extend(trail.longest().map(RunAction::GoToPlace));
     }
-    actions.extend((!own.0.is_empty()).then_some(RunAction::SelectRoutine(None)));
-    actions.extend(own.0);
+    actions.extend((!own.sent.is_empty()).then_some(RunAction::SelectRoutine(None)));
+    actions.extend(own.sent);
 }
 
 pub fn bookmarks(ui: &mut Ui, focus: &Focus, actions: &mut Actions) {

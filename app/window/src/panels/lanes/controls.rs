@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use eframe::egui::containers::menu::{MenuButton, MenuConfig};
-use eframe::egui::{DragValue, PopupCloseBehavior, Ui};
+use eframe::egui::{DragValue, Ui};
 use raceway_core::{LaneId, LayerId};
 use raceway_view::breakdown::{Measure, Options, Order};
 use raceway_view::names;
@@ -67,8 +66,7 @@ impl Controls {
             0 => "Groups".into(),
             hidden => format!("Groups ({hidden} hidden)"),
         };
-        let stays_open = MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside);
-        MenuButton::new(title).config(stays_open).ui(ui, |ui| {
+        crate::widgets::lasting_menu(ui, title, |ui| {
             eframe::egui::ScrollArea::vertical().max_height(400.0).show(ui, |ui| {
                 for group in groups {
                     let (mut is_shown, name) = (!options.hidden_groups.contains(group), names::printable(group));
