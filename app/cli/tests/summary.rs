@@ -195,7 +195,7 @@ fn the_top_rows_and_the_rest_add_up_to_all() {
 fn bins_have_the_time_of_each_class_in_their_interval() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("p.sum.sts"), "END\n").unwrap();
-    std::fs::write(folder.path().join("p.0.sum"), "ver:7.1 0/1 count:5 ep:0 interval:1e-03\n 100+2 20 40 50\n")
+    std::fs::write(folder.path().join("p.0.sum"), "ver:7.0 0/1 count:5 ep:0 interval:1e-03\n 100+2 20 40 50\n")
         .unwrap();
     let path = folder.path().to_str().unwrap();
     let planted = json(&[path, "--bins", "2ms"]);

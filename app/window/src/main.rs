@@ -7,7 +7,7 @@ mod launch;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, ValueEnum};
+use clap::{CommandFactory, Parser, ValueEnum};
 use launch::Renderer;
 use raceway::{Action, App, Example};
 use raceway_core::Nanos;
@@ -36,10 +36,17 @@ struct Arguments {
     /// Draw with this, instead of the first that works
     #[arg(long)]
     renderer: Option<Renderer>,
+    /// Print the manual page, for packaging
+    #[arg(long, hide = true)]
+    man: bool,
 }
 
 fn main() -> ExitCode {
-    let Arguments { paths, lanes, from, to, example, renderer } = Arguments::parse();
+    let Arguments { paths, lanes, from, to, example, renderer, man } = Arguments::parse();
+    if man {
+        let written = clap_mangen::Man::new(Arguments::command()).render(&mut std::io::stdout());
+        return written.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     let part = Part { lanes, share: None, from, to };
     let renderers = if renderer.is_some() { renderer.as_slice() } else { Renderer::value_variants() };
     let launched = launch::run(renderers, |context| {

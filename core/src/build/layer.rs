@@ -106,6 +106,13 @@ impl LayerBuilder {
         self.lane(LaneId(0));
     }
 
+    /// The same for a layer that has a timeline in the whole run.
+    pub fn assume_spans(&mut self) {
+        if !self.grains().any(|grain| matches!(grain, Grain::Spans(_))) {
+            self.lane(LaneId(0)).grain = Grain::Spans(Track::default());
+        }
+    }
+
     pub(super) fn has_data(&self) -> bool {
         !self.lanes.is_empty()
     }

@@ -163,6 +163,13 @@ impl MessageEnds {
         take(&mut self.counts).into_iter().chain(self.latest_counts.take())
     }
 
+    /// For a format that pairs its messages itself, and has only counted their ends here.
+    pub fn with_pairs(mut self, matched: Vec<Message>) -> Messages {
+        let mut messages = Messages { by_lane: self.take_counts().collect(), matched, ..Messages::default() };
+        messages.count(messages.matched.len());
+        messages
+    }
+
     /// Pairs the ends from all lanes.
     pub fn matched(mut parts: Vec<Self>, pairing: Pairing) -> Messages {
         let by_lane = parts.iter_mut().flat_map(Self::take_counts).collect();

@@ -89,9 +89,13 @@ impl Sieve {
         self.lanes.is_none()
     }
 
+    pub fn has_lane(&self, lane: LaneId) -> bool {
+        self.lanes.as_ref().is_none_or(|lanes| lanes.contains(lane))
+    }
+
     /// What belongs to no lane is chosen.
     pub fn lane(&self, lane: impl Into<Option<LaneId>>) -> LaneSieve {
-        let is_chosen = self.lanes.as_ref().zip(lane.into()).is_none_or(|(lanes, lane)| lanes.contains(lane));
+        let is_chosen = lane.into().is_none_or(|lane| self.has_lane(lane));
         LaneSieve { is_chosen, ..self.of_chosen.clone() }
     }
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use raceway_core::build::{Excerpt, Repairs, RunBuilder, Sieve, TrackBuilder};
-use raceway_core::{Counter, CounterKind, LaneId, Marker, MarkerKind, Message, Messages, Nanos, RoutineId};
+use raceway_core::build::{Excerpt, MessageEnds, Pairing, Repairs, RunBuilder, Sieve, TrackBuilder};
+use raceway_core::{Counter, CounterKind, LaneId, Marker, MarkerKind, Message, Nanos, RoutineId};
 use raceway_core::{TIME_LIMIT, TimeRange};
 use raceway_parsing::classes;
 use rayon::prelude::*;
@@ -38,7 +38,9 @@ pub struct Builder {
     points: Vec<Excerpt<(Nanos, f64)>>,
     /// By the word for a container.
     lane_of_word: Vec<Option<LaneId>>,
-    messages: Messages,
+    /// Only counted.
+    ends: MessageEnds,
+    messages: Vec<Message>,
 }
 
 impl Builder {
@@ -61,7 +63,8 @@ impl Builder {
             routines,
             points: gathered.variables.entries.iter().map(|&((id, _), _)| sieve.lane(lane_of(id)).points()).collect(),
             lane_of_word: (0..things.words.texts().len() as Word).map(|word| lane_of(things.container(word))).collect(),
-            messages: Messages::default(),
+            ends: MessageEnds::sifted(&sieve.any_lane(), Pairing::ById),
+            messages: Vec::new(),
             sieve,
             lanes,
         }
@@ -99,15 +102,16 @@ impl Builder {
         let (mut paired, any_lane) = (std::mem::take(&mut gathered.links.paired), self.sieve.any_lane());
         paired.retain_mut(|message| {
             let [from, to] = [message.from, message.to].map(|word| self.lane(word.0));
-            let is_chosen = self.count_send(from, message.sent, message.bytes) | self.count_receive(to);
+            self.count_end(from, true, message.sent, message.bytes);
+            self.count_end(to, false, message.received, 0);
             let Some((from, to)) = from.zip(to) else { return false };
             *message = Message { from, to, ..*message };
-            is_chosen && any_lane.holds(TimeRange::between(message.sent, message.received))
+            [from, to].into_iter().any(|lane| self.sieve.has_lane(lane)) && any_lane.holds(TimeRange::between(message.sent, message.received))
         });
-        if self.messages.matched.is_empty() {
-            self.messages.matched = paired;
+        if self.messages.is_empty() {
+            self.messages = paired;
         } else {
-            self.messages.matched.append(&mut paired);
+            self.messages.append(&mut paired);
         }
 
         for marker in gathered.markers.drain(..) {
@@ -120,21 +124,12 @@ impl Builder {
         }
     }
 
-    /// These two return whether the end is on a chosen lane.
-    fn count_send(&mut self, lane: Option<LaneId>, time: Nanos, bytes: u64) -> bool {
-        let Some(sieve) = lane.map(|lane| self.sieve.lane(lane)).filter(|sieve| sieve.is_chosen()) else {
-            return false;
-        };
-        self.messages.sends += 1;
-        self.messages.sent_bytes = self.messages.sent_bytes.saturating_add(bytes);
-        self.messages.unmatched_sends += u64::from(sieve.holds(TimeRange::at(time)));
-        true
-    }
-
-    fn count_receive(&mut self, lane: Option<LaneId>) -> bool {
-        let is_chosen = lane.is_some_and(|lane| self.sieve.lane(lane).is_chosen());
-        self.messages.receives += u64::from(is_chosen);
-        is_chosen
+    fn count_end(&mut self, lane: Option<LaneId>, is_send: bool, time: Nanos, bytes: u64) {
+        match lane {
+            Some(lane) if is_send => self.ends.send(None, lane, time, bytes),
+            Some(lane) => self.ends.receive(None, lane, time, time),
+            None => {}
+        }
     }
 
     pub fn finish(mut self, mut gathered: Gathered, things: &Things, is_cut: bool, run: &mut RunBuilder) {
@@ -153,12 +148,11 @@ impl Builder {
 
         let mut unpaired = 0;
         for end in gathered.links.unpaired() {
-            let lane = self.lane(end.container);
-            _ = if end.is_start { self.count_send(lane, end.time, end.bytes) } else { self.count_receive(lane) };
+            self.count_end(self.lane(end.container), end.is_start, end.time, end.bytes);
             unpaired += 1;
         }
         run.warn_count("Links with only one end", unpaired, "They are left out.");
-        run.set_messages(self.messages, unpaired > 0);
+        run.set_messages(self.ends.with_pairs(self.messages), unpaired > 0);
     }
 
     /// Where lines are grouped by container, a cut loses the rest of a lane while others reach further.

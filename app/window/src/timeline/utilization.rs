@@ -68,10 +68,11 @@ impl UtilizationChart {
             });
             let chart = BarChart::new("Utilization", bars.collect()).allow_hover(false);
             let plot = widgets::fixed_plot(("utilization", kind)).show_axes(false).show_grid(false);
-            plot.show(&mut ui.new_child(UiBuilder::new().max_rect(rect)), |plot| {
+            let shown = plot.show(&mut ui.new_child(UiBuilder::new().max_rect(rect)), |plot| {
                 plot.set_plot_bounds(PlotBounds::from_min_max([0.0, 0.0], [1.0, 1.0]));
                 plot.bar_chart(chart);
             });
+            widgets::name(&shown.response, &format!("Chart: {} utilization over time", kind.name()));
         }
     }
 

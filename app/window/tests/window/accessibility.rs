@@ -1,6 +1,6 @@
 //! What a screen reader is told.
 
-use eframe::egui::accesskit::Action as Request;
+use eframe::egui::accesskit::{Action as Request, Role};
 use egui_kittest::kittest::{NodeT, Queryable};
 use raceway::{Action, Example};
 
@@ -12,7 +12,8 @@ fn assert_controls_have_names(window: &Window, about: &str) {
         .0
         .query_all_by(|node| [Request::Focus, Request::Click].into_iter().any(|it| node.data().supports_action(it)));
     let (mut count, mut nameless) = (0, Vec::new());
-    for control in controls {
+    // Screen readers skip containers such as a table's cells, and know a scroll bar by its role.
+    for control in controls.filter(|it| ![Role::GenericContainer, Role::ScrollBar].contains(&it.accesskit_node().role())) {
         let node = control.accesskit_node();
         let name = if node.label_comes_from_value() { node.value() } else { node.label() };
         count += 1;

@@ -23,13 +23,13 @@ fn the_show_menu_does_what_the_toolbar_does() {
 
 #[test]
 fn a_routine_is_put_in_another_class() {
-    let mut window = Window::with(example("mpi"));
-    window.click("smooth");
+    let mut window = Window::with(example("haskell"));
+    window.click("index");
     window.open("Routine");
     window.open_submenu("Counts as");
     window.choose(Class::Overhead.name());
     let routines = &window.focus().run().layers[0].routines;
-    assert_eq!(routines.iter().find(|routine| routine.name == "smooth").unwrap().class, Class::Overhead);
+    assert_eq!(routines.iter().find(|routine| routine.name == "index").unwrap().class, Class::Overhead);
 }
 
 #[test]

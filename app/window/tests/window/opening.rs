@@ -46,13 +46,13 @@ fn a_failed_or_cancelled_load_leaves_the_open_run_as_it_was() {
     let folder = tempfile::tempdir().unwrap();
     let other = folder.path().join("perf.data");
     std::fs::write(&other, "PERFILE2").unwrap();
-    let mut window = Window::with(example("mpi"));
-    window.click("smooth");
+    let mut window = Window::with(example("haskell"));
+    window.click("index");
     window.drop([other]);
     assert!(window.shows("Raceway reads these formats"));
-    window.0.state_mut().apply(Action::Open(vec![example("haskell")]));
+    window.0.state_mut().apply(Action::Open(vec![example("mpi")]));
     window.0.step();
     window.send(Action::CloseTab(2));
     window.send(Action::ShowTab(0));
-    assert_eq!(Window::routine_name(window.focus()), Some("smooth"));
+    assert_eq!(Window::routine_name(window.focus()), Some("index"));
 }

@@ -132,8 +132,10 @@ impl Chunk {
     #[cold]
     fn long_number(&self, end: usize) -> Option<(i64, bool)> {
         let before = self.bytes[..end].iter().rposition(|&byte| !is_digit(byte))?;
-        let (number, _) = text::leading_decimal(&self.bytes[before + 1..])?;
-        (number <= LARGEST_NUMBER).then_some((number as i64, self.bytes[before] == b'+'))
+        let number = text::leading_decimal(&self.bytes[before + 1..]).map_or(u64::MAX, |(number, _)| number);
+        // A count that is too large fits in no line, and so loses its value too.
+        let is_count = self.bytes[before] == b'+';
+        (is_count || number <= LARGEST_NUMBER).then_some((number.min(LARGEST_NUMBER) as i64, is_count))
     }
 }
 

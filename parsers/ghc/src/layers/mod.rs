@@ -106,7 +106,7 @@ impl Scheduled<'_> {
         let gap = if self.has_scheduler_events { info.gap } else { Some(("Running or idle", Class::Unknown)) };
         let mut layer = LayerBuilder::new(LayerInfo { gap, ..info });
         if self.schedules.iter().any(|schedule| schedule.has_spans) {
-            layer.assume_data();
+            layer.assume_spans();
         }
         let collecting = layer.add_apart(Routine::new("GC", "Runtime", Class::Overhead));
         let receiving = layer.add_apart(Routine::new("Receiving messages", "Runtime", Class::Waiting));
@@ -115,7 +115,7 @@ impl Scheduled<'_> {
 
     /// The routine of each START and STOP label, in a layer that has data since there are pairs.
     fn intern_routines(&self, layer: &mut LayerBuilder) -> Vec<RoutineId> {
-        layer.assume_data();
+        layer.assume_spans();
         self.routines.texts().iter().map(|name| layer.intern(Routine::new(name, "User", Class::Useful))).collect()
     }
 }

@@ -194,7 +194,7 @@ const SUM: &str = "ver:7.1 0/2 count:4 ep:1 interval:1e-3 phases:0\n  20+4\nEPEx
 
 #[test]
 fn bins_whose_idle_share_is_lost_are_not_idle() {
-    let run = summary(&SUM[..SUM.len() - 7]);
+    let run = summary(&SUM[..SUM.len() - 6]);
     assert_warns(&run, "t.0.sum is cut off or damaged. Lost: idle times from bin 2 on.");
     assert_eq!([Class::Idle, Class::Unknown].map(|class| time_of(&run, 0, class)), [1_590_000, 1_600_000]);
 }
