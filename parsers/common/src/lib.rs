@@ -9,7 +9,6 @@ mod losses;
 mod names;
 pub mod records;
 mod routine_ids;
-mod senseless;
 mod skipped;
 pub mod text;
 
@@ -18,5 +17,4 @@ pub use input::{Compression, Cut, Ending, Input, Piece, inflated_head};
 pub use losses::Losses;
 pub use names::{Names, ShortName};
 pub use routine_ids::RoutineIds;
-pub use senseless::SenselessLines;
-pub use skipped::Skipped;
+pub use skipped::{Rejects, Skipped};

@@ -1,37 +1,52 @@
+//! Counts the records of a file that are not used.
+
 use std::path::Path;
 
-/// Counts the records of a file that are not used.
+const SENSELESS: &str = "make no sense";
+
+/// Those that are skipped for one reason.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Skipped {
-    /// Each with the offset of the first.
-    senseless: (u64, u64),
-    unknown: (u64, u64),
+pub struct Rejects {
+    count: u64,
+    first_offset: u64,
 }
 
-fn add((count, first): &mut (u64, u64), offset: u64) {
-    (*count, *first) = (*count + 1, if *count == 0 { offset } else { *first });
+impl Rejects {
+    pub fn add(&mut self, offset: u64) {
+        if self.count == 0 {
+            self.first_offset = offset;
+        }
+        self.count += 1;
+    }
+
+    /// For lines that make no sense. `effect` is a sentence.
+    pub fn warning(self, path: &Path, effect: &str) -> Option<String> {
+        self.worded(path, ["lines", SENSELESS, effect])
+    }
+
+    fn worded(self, path: &Path, [records, fault, effect]: [&str; 3]) -> Option<String> {
+        let (Self { count, first_offset }, path) = (self, path.display());
+        (count > 0).then(|| {
+            format!("{path} has {records} that {fault}: {count}, from byte {first_offset} of its content on. {effect}")
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Skipped {
+    pub senseless: Rejects,
+    /// Those that a newer producer may write.
+    pub unknown: Rejects,
 }
 
 impl Skipped {
-    pub fn add_senseless(&mut self, offset: u64) {
-        add(&mut self.senseless, offset);
-    }
-
-    /// For one that a newer producer may write.
-    pub fn add_unknown(&mut self, offset: u64) {
-        add(&mut self.unknown, offset);
-    }
-
     pub fn has_senseless(self) -> bool {
-        self.senseless.0 > 0
+        self.senseless.count > 0
     }
 
-    /// `records` is the format's word for them, with a capital.
+    /// `records` is the format's word for them.
     pub fn warnings(self, path: &Path, records: &str) -> impl Iterator<Item = String> {
-        let both = [(self.senseless, "make no sense"), (self.unknown, "are of kinds that Raceway does not know")];
-        both.into_iter().filter(|((count, _), _)| *count > 0).map(move |((count, first), fault)| {
-            let path = path.display();
-            format!("{records} of {path} that {fault}: {count}. They are skipped. The first is at byte {first}.")
-        })
+        let both = [(self.senseless, SENSELESS), (self.unknown, "are of kinds that Raceway does not know")];
+        both.into_iter().filter_map(move |(rejects, fault)| rejects.worded(path, [records, fault, "They are skipped."]))
     }
 }

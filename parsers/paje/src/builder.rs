@@ -106,7 +106,8 @@ impl Builder {
             self.count_end(to, false, message.received, 0);
             let Some((from, to)) = from.zip(to) else { return false };
             *message = Message { from, to, ..*message };
-            [from, to].into_iter().any(|lane| self.sieve.has_lane(lane)) && any_lane.holds(TimeRange::between(message.sent, message.received))
+            [from, to].into_iter().any(|lane| self.sieve.has_lane(lane))
+                && any_lane.holds(TimeRange::between(message.sent, message.received))
         });
         if self.messages.is_empty() {
             self.messages = paired;

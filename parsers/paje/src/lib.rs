@@ -66,7 +66,7 @@ impl Format for Paje {
             reading = reader::read(path, &mut things, &mut gathered, progress, relieve)?;
         }
         run.set_records(reading.definitions + gathered.event_count);
-        run.warn_each(reading.skipped.warnings(path, "Lines"));
+        run.warn_each(reading.skipped.warnings(path, "lines"));
         builder.finish(gathered, &things, reading.damage.is_some(), run);
         Ok(())
     }

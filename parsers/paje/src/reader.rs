@@ -123,7 +123,7 @@ impl Reading {
                 gathered.losses.lose_record();
             }
             if is_hole || self.follow_line(line, offset, things, gathered).is_none() {
-                self.skipped.add_senseless(offset);
+                self.skipped.senseless.add(offset);
             }
             (offset, self.postponed_lines) = (offset + line.len() as u64, self.postponed_lines + 1);
         }
@@ -138,7 +138,7 @@ impl Reading {
         }
         let (layout, values) = Values::take(&mut tokens, &self.layouts)?;
         match layout.kind {
-            Kind::Unknown => self.skipped.add_unknown(offset),
+            Kind::Unknown => self.skipped.unknown.add(offset),
             Kind::TraceFile => {}
             kind if kind.is_event() => {
                 gathered.add(&values.event(kind, |word| Some(things.words.number(word)))?, line, things)

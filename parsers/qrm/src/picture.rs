@@ -53,7 +53,7 @@ impl Picture {
             run.warn(format!("{path} is cut off at byte {len}. Tasks, threads and names may be missing."));
             picture.lose();
         }
-        run.warn_each(skipped.warnings(path, "Lines"));
+        run.warn_each(skipped.warnings(path, "lines"));
         Ok(picture)
     }
 
@@ -70,10 +70,10 @@ impl Picture {
             }
             Some(Line::Type(fill, label)) => self.labels.entry(fill).or_default().push(label),
             Some(Line::End) => self.is_whole = true,
-            Some(Line::Unknown) => skipped.add_unknown(offset),
+            Some(Line::Unknown) => skipped.unknown.add(offset),
             Some(Line::Nothing) => {}
             None => {
-                skipped.add_senseless(offset);
+                skipped.senseless.add(offset);
                 self.lose();
             }
         }

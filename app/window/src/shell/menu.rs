@@ -36,8 +36,9 @@ pub fn menu_bar(
             ui.add_enabled_ui(view.is_some(), |ui| {
                 ui.menu_button("Routine", |ui| view.map(|view| view.routine_menu(ui, actions)))
             });
-            ui.menu_button("Go", |ui| ui.add_enabled_ui(has_run, |ui| items(ui, commands::going(), actions)));
-            widgets::lasting_menu(ui, "Runs", |ui| runs_menu(ui, tabs, actions));
+            ui.add_enabled_ui(has_run, |ui| ui.menu_button("Go", |ui| items(ui, commands::going(), actions)));
+            let has_views = tabs.views().next().is_some();
+            ui.add_enabled_ui(has_views, |ui| widgets::lasting_menu(ui, "Runs", |ui| runs_menu(ui, tabs, actions)));
             ui.menu_button("Help", |ui| items(ui, commands::helping(), actions));
             ui.add_space(16.0);
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {

@@ -205,6 +205,7 @@ impl Tabs {
         let paths = self.run_paths();
         let names = names::runs(&paths.iter().map(PathBuf::as_path).collect::<Vec<&Path>>());
         for (view, name) in self.views_mut().zip(names) {
+            let name = if view.focus.run().part.is_whole() { name } else { format!("{name} (part)") };
             view.name = Some(names::printable(view.given_name.trim()).into())
                 .filter(|given: &String| !given.is_empty())
                 .unwrap_or(name);

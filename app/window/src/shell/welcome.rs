@@ -17,7 +17,7 @@ const LISTED_RECENT: usize = 4;
 pub fn page(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
     CentralPanel::default().show(ui, |ui| {
         let room = ui.max_rect();
-        let top = room.top() + (room.height() - 700.0).max(0.0) * 0.4;
+        let top = room.top() + ((room.height() - 700.0) * 0.4).max(24.0);
         let column = Rect::from_x_y_ranges(
             room.center().x - PAGE_WIDTH / 2.0..=room.center().x + PAGE_WIDTH / 2.0,
             top..=room.bottom(),

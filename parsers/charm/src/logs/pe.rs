@@ -5,7 +5,7 @@
 
 use raceway_core::build::{Channel, MessageEnds, Pairing, Sieve, TrackBuilder};
 use raceway_core::{LaneId, Nanos, TIME_LIMIT, TimeRange};
-use raceway_parsing::SenselessLines;
+use raceway_parsing::Rejects;
 use rustc_hash::FxHashSet;
 
 use super::annotations::Annotations;
@@ -72,7 +72,7 @@ pub struct Log {
     pub sends: [u64; 3],
     pub records: u64,
     pub unknown_records: u64,
-    pub senseless_lines: SenselessLines,
+    pub senseless_lines: Rejects,
 }
 
 /// What all PEs share.

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use raceway_core::{Class, CounterKind, LoadError, Progress, Routine, Source};
-use raceway_parsing::SenselessLines;
+use raceway_parsing::Rejects;
 use raceway_parsing::classes::{MEASUREMENT, class_of, library_of};
 use rustc_hash::FxHashMap;
 
@@ -74,7 +74,7 @@ impl Definitions {
     /// Adds those of a file, and returns warnings about it.
     pub fn read(&mut self, file: &Member, progress: &Progress) -> Result<Vec<String>, LoadError> {
         const EFFECT: &str = "Names and the clock's rate may be missing.";
-        let mut senseless = SenselessLines::default();
+        let mut senseless = Rejects::default();
         let damage =
             file.for_each_line(progress, |offset, line| self.add(line).unwrap_or_else(|| senseless.add(offset)))?;
         let damage = damage.map(|damage| format!("{} {damage}. {EFFECT}", file.path.display()));

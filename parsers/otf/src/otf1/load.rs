@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use raceway_core::build::{LayerBuilder, MessageEnds, Pairing, Repairs, RunBuilder};
 use raceway_core::{Class, LayerInfo, LoadError, Marker, MarkerKind, Progress, TIME_LIMIT, TimeRange};
-use raceway_parsing::{RoutineIds, SenselessLines, classes};
+use raceway_parsing::{Rejects, RoutineIds, classes};
 use rayon::prelude::*;
 
 use super::outline::Outline;
@@ -97,7 +97,7 @@ fn read_markers(outline: &Outline, run: &mut RunBuilder, progress: &Progress) ->
             }
             Some(())
         };
-        let mut senseless = SenselessLines::default();
+        let mut senseless = Rejects::default();
         let damage =
             member.for_each_line(progress, |offset, line| add(line).unwrap_or_else(|| senseless.add(offset)))?;
         warnings.extend(senseless.warning(&member.path, EFFECT));

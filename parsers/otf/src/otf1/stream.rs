@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use raceway_core::build::{Crossing, LayerBuilder, Sieve, TrackBuilder};
 use raceway_core::{LoadError, Nanos, Progress, TIME_LIMIT, TimeRange};
-use raceway_parsing::{RoutineIds, SenselessLines};
+use raceway_parsing::{Rejects, RoutineIds};
 use rustc_hash::FxHashMap;
 
 use super::decode::{Batch, Decoder, Kind};
@@ -44,7 +44,7 @@ struct Stream<'a> {
     current: Option<usize>,
     /// How many times events may have been lost.
     losses: u64,
-    senseless_lines: SenselessLines,
+    senseless_lines: Rejects,
     unknown_records: u64,
 }
 

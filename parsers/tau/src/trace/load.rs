@@ -118,13 +118,13 @@ impl File {
         let consume = |records: Records, steps: &mut Vec<Step>| {
             for (number, step) in (file.records..).zip(&*steps) {
                 let Some(meaning) = step.meaning else {
-                    file.skipped.add_senseless(records.offset_of(number));
+                    file.skipped.senseless.add(records.offset_of(number));
                     file.losses.lose_record();
                     continue;
                 };
                 file.losses.keep_record(step.time);
                 if let Meaning::Unknown = meaning {
-                    file.skipped.add_unknown(records.offset_of(number));
+                    file.skipped.unknown.add(records.offset_of(number));
                 }
                 let add = || {
                     open.push(choice.open(step.thread_id()));
@@ -143,7 +143,7 @@ impl File {
     }
 
     fn warnings(&self, path: &Path) -> impl Iterator<Item = String> {
-        let (skipped, path) = (self.skipped.warnings(path, "Records"), path.display());
+        let (skipped, path) = (self.skipped.warnings(path, "records"), path.display());
         // Without its definitions, the record that ends a thread means nothing.
         let is_unclosed = self.threads.iter().any(|thread| !thread.is_closed)
             && (self.losses.now.is_some() || !self.skipped.has_senseless());

@@ -81,7 +81,7 @@ fn read_file(
     let (mut threads, mut skipped, mut damage, mut ends_block) = (Threads::default(), Skipped::default(), None, false);
     let consume = |piece: &Piece, items: &mut Items| {
         threads.add(piece, items, dictionary, wanted);
-        items.unknown_elements.iter().for_each(|&offset| skipped.add_unknown(offset));
+        items.unknown_elements.iter().for_each(|&offset| skipped.unknown.add(offset));
         damage = damage.or(items.damage);
         ends_block = piece.bytes().ends_with(BLOCK_END) || ends_block && piece.bytes().is_empty();
         crate::threads::check_count(path, threads.count())
@@ -99,5 +99,5 @@ fn read_file(
     let warnings = cut.into_iter().chain(damage);
     let warnings =
         warnings.map(|damage| format!("{shown} {damage}. Threads, timers or later snapshots may be missing."));
-    Ok((threads, warnings.chain(skipped.warnings(path, "Elements")).collect()))
+    Ok((threads, warnings.chain(skipped.warnings(path, "elements")).collect()))
 }

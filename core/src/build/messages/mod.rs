@@ -1,8 +1,9 @@
-//! Gathering sends and receives, and pairing them.
+//! Gathering sends and receives.
+
+mod pairing;
 
 use std::mem::take;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Excerpt, LaneSieve};
@@ -11,9 +12,6 @@ use crate::{EndCounts, LaneId, Message, Messages, Nanos, TimeRange};
 
 /// A part keeps this many of a lane's sends and receives on either side of it, for the messages that cross its ends.
 const MARGIN: usize = 1024;
-
-/// So many ends are sorted and paired at a time, within the cache.
-const PIECE_LEN: usize = 8 << 10;
 
 /// Whatever a format matches on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -165,47 +163,26 @@ impl MessageEnds {
 
     /// For a format that pairs its messages itself, and has only counted their ends here.
     pub fn with_pairs(mut self, matched: Vec<Message>) -> Messages {
-        let mut messages = Messages { by_lane: self.take_counts().collect(), matched, ..Messages::default() };
-        messages.count(messages.matched.len());
-        messages
+        Messages::counted(self.take_counts().collect(), matched)
     }
 
     /// Pairs the ends from all lanes.
     pub fn matched(mut parts: Vec<Self>, pairing: Pairing) -> Messages {
         let by_lane = parts.iter_mut().flat_map(Self::take_counts).collect();
-        let mut messages = Messages { by_lane, ..Messages::default() };
         let (sends, receives) = parts.iter_mut().map(|part| (&mut part.sends, &mut part.receives)).unzip();
-        let (sends, receives) = (Sorted::new(sends), Sorted::new(receives));
-
-        // Each task takes a range of channels from every piece. A message takes the place of its receive.
-        let bounds = receives.bounds(sends.pieces.len());
-        let ranges: Vec<_> = bounds.par_windows(2).map(|ends| (ends, receives.count_within(ends))).collect();
-        let unused = Message { from: LaneId(0), to: LaneId(0), sent: 0, received: 0, bytes: 0 };
-        messages.matched.par_extend(rayon::iter::repeat_n(unused, ranges.iter().map(|range| range.1).sum()));
-        let mut rest = messages.matched.as_mut_slice();
-        let tasks = ranges.iter().filter_map(|&(bounds, len)| Some((bounds, rest.split_off_mut(..len)?)));
-        let used =
-            tasks.collect::<Vec<_>>().into_par_iter().map_init(<[Vec<End>; 2]>::default, |own, (bounds, room)| {
-                sends.gather(bounds, &mut own[0]);
-                receives.gather(bounds, &mut own[1]);
-                pair([&sends, &receives], own, pairing, room)
-            });
-        let (mut from, mut to) = (0, 0);
-        for (used, (_, len)) in used.collect::<Vec<_>>().into_iter().zip(ranges) {
-            if from > to {
-                messages.matched.copy_within(from..from + used, to);
-            }
-            (from, to) = (from + len, to + used);
-        }
-        messages.matched.truncate(to);
-        messages.count(to);
-        messages
+        Messages::counted(by_lane, pairing::paired(sends, receives, pairing))
     }
 }
 
 impl Messages {
+    fn counted(by_lane: Vec<(LaneId, EndCounts)>, matched: Vec<Message>) -> Self {
+        let mut messages = Self { by_lane, matched, ..Self::default() };
+        messages.count(messages.matched.len());
+        messages
+    }
+
     /// Keeps those that reach into `range` and have an end on one of `lanes`.
-    pub(super) fn keep_only(&mut self, lanes: &LaneSet, range: TimeRange) {
+    pub(in crate::build) fn keep_only(&mut self, lanes: &LaneSet, range: TimeRange) {
         let is_near = |m: &Message| m.sent.min(m.received) <= range.end && m.sent.max(m.received) >= range.start;
         self.matched.retain(|m| is_near(m) && (lanes.contains(m.from) || lanes.contains(m.to)));
         self.matched.shrink_to_fit();
@@ -220,103 +197,6 @@ impl Messages {
         (self.sends, self.sent_bytes, self.receives) = (all.sends, all.sent_bytes, all.receives);
         self.unmatched_sends = all.sends_in_part.saturating_sub(matched_sends as u64);
     }
-}
-
-/// One side's ends of all lanes, in pieces that are each sorted by channel. Within a channel they are as recorded.
-struct Sorted<'a> {
-    pieces: Vec<&'a [End]>,
-    dropped: FxHashMap<u128, Dropped>,
-}
-
-impl<'a> Sorted<'a> {
-    fn new(mut sides: Vec<&'a mut Side>) -> Self {
-        let mut dropped = FxHashMap::default();
-        for (channel, more) in sides.iter_mut().filter_map(|side| side.dropped.take()).flatten() {
-            dropped.entry(channel).or_insert(Dropped::NONE).add(more);
-        }
-        let mut lists: Vec<_> = sides.into_iter().map(|side| side.kept.items_mut()).collect();
-        // Each task looks into each piece, so those of small lanes are joined.
-        lists.retain(|list| !list.is_empty());
-        lists.dedup_by(|list, earlier| {
-            let are_small = earlier.len() + list.len() <= PIECE_LEN / 4;
-            earlier.extend(if are_small { take(*list) } else { Vec::new() });
-            are_small
-        });
-        let pieces: Vec<_> = lists.into_iter().flat_map(|list| list.chunks_mut(4 * PIECE_LEN)).collect();
-        let sorted = pieces.into_par_iter().map(|piece| {
-            piece.sort_by_key(End::channel);
-            &*piece
-        });
-        Self { pieces: sorted.collect(), dropped }
-    }
-
-    /// Channels that divide the ends into about equal ranges, between two that lie around all.
-    fn bounds(&self, other_pieces: usize) -> Vec<Option<u128>> {
-        const SAMPLES_PER_RANGE: usize = 16;
-        let len: usize = self.pieces.iter().map(|piece| piece.len()).sum();
-        let step = PIECE_LEN.max(16 * (self.pieces.len() + other_pieces)).min(len.max(PIECE_LEN)) / SAMPLES_PER_RANGE;
-        let mut samples: Vec<_> = self.pieces.iter().copied().flatten().step_by(step).map(End::channel).collect();
-        samples.sort_unstable();
-        let inner = samples.into_iter().step_by(SAMPLES_PER_RANGE).skip(1);
-        let mut bounds: Vec<_> = [0].into_iter().chain(inner).map(Some).chain([None]).collect();
-        bounds.dedup();
-        bounds
-    }
-
-    fn within(&self, bounds: &[Option<u128>]) -> impl Iterator<Item = &'a [End]> {
-        self.pieces.iter().map(|piece| {
-            let index = |bound: Option<u128>| {
-                bound.map_or(piece.len(), |bound| piece.partition_point(|end| end.channel() < bound))
-            };
-            &piece[index(bounds[0])..index(bounds[1])]
-        })
-    }
-
-    fn count_within(&self, bounds: &[Option<u128>]) -> usize {
-        self.within(bounds).map(<[End]>::len).sum()
-    }
-
-    fn gather(&self, bounds: &[Option<u128>], ends: &mut Vec<End>) {
-        ends.clear();
-        self.within(bounds).for_each(|more| ends.extend_from_slice(more));
-        ends.sort_by_key(End::channel);
-    }
-
-    fn placed<'e>(&self, ends: &'e [End]) -> (&'e [End], usize) {
-        self.dropped.get(&ends[0].channel()).map_or((ends, 0), |dropped| dropped.placed(ends))
-    }
-}
-
-/// Pairs sends and receives that are sorted by channel, and returns how many messages it put in `room`.
-fn pair(sides: [&Sorted; 2], [sends, receives]: &mut [Vec<End>; 2], pairing: Pairing, room: &mut [Message]) -> usize {
-    let mut count = 0;
-    let mut add = |send: &End, receive: &End| {
-        let bytes = send.value.cast_unsigned();
-        room[count] = Message { from: send.lane, to: receive.lane, sent: send.since, received: receive.value, bytes };
-        count += 1;
-    };
-    let is_same = |one: &End, next: &End| one.channel() == next.channel();
-    let mut channels = receives.chunk_by_mut(is_same).peekable();
-    for sends in sends.chunk_by_mut(is_same) {
-        let channel = sends[0].channel();
-        while channels.next_if(|receives| receives[0].channel() < channel).is_some() {}
-        let Some(receives) = channels.next_if(|receives| receives[0].channel() == channel) else { continue };
-        // Stable, so that ends with equal times stay in the order they were recorded.
-        sends.sort_by_key(|send| send.since);
-        if pairing == Pairing::InOrder {
-            receives.sort_by_key(|receive| receive.since);
-            let ((sends, first_send), (receives, first_receive)) = (sides[0].placed(sends), sides[1].placed(receives));
-            let sends = sends.iter().skip(first_receive.saturating_sub(first_send));
-            let receives = receives.iter().skip(first_send.saturating_sub(first_receive));
-            sends.zip(receives).for_each(|(send, receive)| add(send, receive));
-        } else {
-            receives.sort_by_key(|receive| (receive.lane, receive.since));
-            let mut last_lane = None;
-            let later = receives.iter().filter(|receive| receive.value >= sends[0].since);
-            later.filter(|next| last_lane.replace(next.lane) != Some(next.lane)).for_each(|next| add(&sends[0], next));
-        }
-    }
-    count
 }
 
 #[cfg(test)]
@@ -339,6 +219,26 @@ mod tests {
         let pairs: Vec<_> = messages.matched.iter().map(|m| (m.sent, m.received, m.bytes)).collect();
         assert_eq!(pairs, [(10, 40, 100), (20, 30, 200)]);
         assert_eq!((messages.sends, messages.sent_bytes, messages.receives), (4, 303, 3));
+    }
+
+    #[test]
+    fn many_buckets_give_the_planted_pairs() {
+        for (pairing, channels) in [(Pairing::InOrder, 700), (Pairing::ById, u32::MAX)] {
+            let mut lanes = Vec::from_iter((0..40).map(|_| MessageEnds::default()));
+            let planted = Vec::from_iter((0..100_000).map(|number: u32| {
+                // Half go to one large lane.
+                let (id, sent) = (number % channels, Nanos::from(number));
+                let (from, to) = (LaneId(id % 40), LaneId(id % 2 * (id / 3 % 40)));
+                let channel = Some(Channel([from.0, id, 0, 0]));
+                lanes[from.index()].send(channel, from, sent, number.into());
+                lanes[to.index()].receive(channel, to, sent + 5, sent + 9);
+                (sent, sent + 9, from, to, u64::from(number))
+            }));
+            let matched = MessageEnds::matched(lanes, pairing).matched;
+            let mut pairs = Vec::from_iter(matched.iter().map(|m| (m.sent, m.received, m.from, m.to, m.bytes)));
+            pairs.sort();
+            assert!(pairs == planted, "{pairing:?}");
+        }
     }
 
     #[test]
