@@ -47,7 +47,7 @@ pub struct Part {
 impl Part {
     pub fn to_load(&self) -> build::Part {
         let lanes = self.lanes.iter().flat_map(LaneSet::ranges).cloned();
-        let lanes = Some(lanes.collect()).filter(|_| !self.lanes.is_empty());
+        let lanes = (!self.lanes.is_empty()).then_some(lanes.collect());
         build::Part { lanes, share: None, from: self.from, to: self.to }
     }
 

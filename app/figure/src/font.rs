@@ -68,7 +68,7 @@ impl Font {
             self.glyphs(text, weight).take_while(fits).count()
         };
         if fitting(room) == text.chars().count() {
-            return Some(text.into()).filter(|_| !text.is_empty());
+            return (!text.is_empty()).then_some(text.into());
         }
         let kept = fitting(room - self.width("…", weight));
         (kept >= SHORTEST_CUT).then(|| raceway_view::names::cut(text, kept))

@@ -130,7 +130,7 @@ impl Breakdown {
         let mut own: Vec<_> = rows.iter().map(|row| row.routine).collect();
         let rest = own.split_off(options.top.min(own.len()));
         if matches!(options.order, Order::ByName | Order::ByClass) {
-            let class = |routine| Some(layer.routine(routine).class).filter(|_| options.order == Order::ByClass);
+            let class = |routine| (options.order == Order::ByClass).then_some(layer.routine(routine).class);
             own.sort_by_cached_key(|&routine| (class(routine), layer.routine(routine).name.to_lowercase()));
         }
         Self::new(run, scope, options, own, &rest)

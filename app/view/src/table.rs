@@ -99,7 +99,7 @@ impl<'a> Table<'a> {
 
     pub fn value(self, row: &Row, column: Column) -> Value<'a> {
         let routine = self.routine(row);
-        let calls = Some(row.totals.calls).filter(|_| self.layer.info.counts_calls && !routine.is_filler);
+        let calls = (self.layer.info.counts_calls && !routine.is_filler).then_some(row.totals.calls);
         let amount = |value: i64| sheet::amount(self.layer.unit, value);
         let known = |value: Option<i64>| value.map_or(Value::Missing, amount);
         match column {

@@ -113,7 +113,7 @@ fn flushes(study: &Study) -> Option<(Finding, bool)> {
     let count = total(by_lane.iter().map(|(.., totals)| totals.calls)) as u64;
     let first = study.run.layer(layer).track(lane).and_then(|track| track.next_span(routine, study.range.start));
     let range = first.map(|span| span.range.clipped(study.range)).filter(|range| !range.is_empty());
-    let evidence = study.evidence(range, Some(routine).filter(|_| layer == LayerId::PRIMARY));
+    let evidence = study.evidence(range, (layer == LayerId::PRIMARY).then_some(routine));
     let finding = Finding::new(Detail::Flushes { count }, cost_ns, study.per_lane(cost_ns, lane), evidence);
     Some((finding.on(lane), study.is_notable(most_ns)))
 }

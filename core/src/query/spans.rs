@@ -39,7 +39,7 @@ impl Track {
             let routine = self.top_before(next_edge);
             if routine != RoutineId::GAP {
                 let stretch = TimeRange::new(self.time(next_edge - 1), self.time(next_edge));
-                found.extend(Some((routine, stretch)).filter(|_| stretch.duration() >= least_ns));
+                found.extend((stretch.duration() >= least_ns).then_some((routine, stretch)));
             }
         });
         found

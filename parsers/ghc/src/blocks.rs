@@ -58,7 +58,7 @@ pub fn find(file: impl Read + Seek, within: Range<u64>, header: &Header) -> io::
             Some(Step::End) if is_last || !lost_the_thread => {
                 found.has_end_marker = true;
                 let trailing = offset + 2..found.file_len;
-                found.garbage.extend(Some(trailing).filter(|_| !is_last));
+                found.garbage.extend((!is_last).then_some(trailing));
                 break;
             }
             Some(Step::Block(block)) if !lost_the_thread || is_plausible(&block) => {

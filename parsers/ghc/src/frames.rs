@@ -144,9 +144,7 @@ impl Lateness {
         let (Frame { time, .. }, after) = split(bytes, header).ok().filter(|_| self.is_mended)?;
         let mended = match split(after, header) {
             Ok((next, _)) => Some(next.time).filter(|&next| next <= latest),
-            Err(_) => {
-                Some(latest).filter(|_| after.len() < LEAST_RECORD_LEN as usize && time > 2 * latest + A_SECOND_NS)
-            }
+            Err(_) => (after.len() < LEAST_RECORD_LEN as usize && time > 2 * latest + A_SECOND_NS).then_some(latest),
         };
         self.mended.extend(mended.map(|time| (bytes.len(), after.len(), time)));
         self.is_mended = mended.is_some();

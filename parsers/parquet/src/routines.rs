@@ -89,7 +89,7 @@ pub fn totals(share: &Share) -> Result<()> {
                 rows.extend(lane.rows.iter().map(|&(routine, totals)| (lane.lane, routine, totals)));
             });
             for (lane, routine, totals) in rows.into_iter().flatten() {
-                let calls = Some(totals.calls).filter(|_| layer.info.counts_calls && !layer.routine(routine).is_filler);
+                let calls = (layer.info.counts_calls && !layer.routine(routine).is_filler).then_some(totals.calls);
                 let [exclusive, inclusive] = [totals.exclusive, totals.inclusive].map(|value| match layer.unit {
                     Unit::Nanoseconds => (Some(value), None),
                     Unit::Count { step } => (None, Some(value as f64 * step)),

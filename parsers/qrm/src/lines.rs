@@ -40,7 +40,7 @@ pub fn parse(line: &[u8]) -> Option<Line> {
         let thread = 32 - (number(y?).filter(|y| y.abs() < 1e6)? / 20.0).round() as i64;
         // Zeros from a crash can join the halves of two lines.
         let is_hole = memchr::memchr(0, rect).is_some();
-        Some(Line::Task(thread, Task { fill, start: time(x?)?, duration: time(width?)? })).filter(|_| !is_hole)
+        (!is_hole).then_some(Line::Task(thread, Task { fill, start: time(x?)?, duration: time(width?)? }))
     } else if line.starts_with(b"<text ") {
         let (_, (fill, label)) = legend(line).ok()?;
         Some(Line::Type(fill.try_into().ok()?, String::from_utf8_lossy(label).trim_matches([' ', '\0']).into()))

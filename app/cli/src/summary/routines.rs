@@ -69,7 +69,7 @@ impl Field {
     }
 
     fn value<'a>(self, table: Table<'a>, row: &Row) -> Value<'a> {
-        let calls = Some(row.totals.calls).filter(|_| table.value(row, Column::Calls) != Value::Missing);
+        let calls = (table.value(row, Column::Calls) != Value::Missing).then_some(row.totals.calls);
         let amount = |value| sheet::amount(table.layer.unit, value);
         match self {
             Self::Common(column) => table.value(row, column),

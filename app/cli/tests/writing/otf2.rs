@@ -88,7 +88,7 @@ fn libotf2_reads_the_same_totals_with_no_warning() {
                 panic!("{event}")
             };
             let name = event.split_once("Region: \"").unwrap().1.split_once("\" <").unwrap().0;
-            replay.step(location.parse().unwrap(), time.parse().unwrap(), Some(name).filter(|_| kind == "ENTER"));
+            replay.step(location.parse().unwrap(), time.parse().unwrap(), (kind == "ENTER").then_some(name));
         }
         let sends = printed.matches("\nMPI_SEND ").count() as u64;
         sample.assert_totals(replay.finish());

@@ -83,7 +83,7 @@ impl CompareView {
             };
             if let Some(entry) = clicked {
                 let (run, routine) = matching.first_of(entry);
-                let routine = Some((matching.layers[run], routine)).filter(|_| shared.selected != Some(entry));
+                let routine = (shared.selected != Some(entry)).then_some((matching.layers[run], routine));
                 actions.in_run(views[run].id, |actions| actions.send(RunAction::SelectRoutine(routine)));
             }
         });

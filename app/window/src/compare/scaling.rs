@@ -79,7 +79,7 @@ impl ScalingView {
         });
         // Entries of an earlier matching mean nothing in this one.
         let is_current = std::sync::Arc::ptr_eq(&comparison.matching, &shared.answer.comparison.matching);
-        let look = Look { shared, listed: Some(&scaled.routines).filter(|_| is_current) };
+        let look = Look { shared, listed: is_current.then_some(&scaled.routines) };
         let click = self.routines.show(&mut tables, jobs, scaled.routines.clone(), look)?;
         self.routines
             .arranged

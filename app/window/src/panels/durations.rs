@@ -49,7 +49,7 @@ impl Durations {
             let select = RunAction::SelectRoutine(routine.map(|routine| (focus.layer, routine)));
             for (name, step) in [("‹ Previous", RunAction::Previous), ("Next ›", RunAction::Next)] {
                 if focus.layer == focus.drawn_layer && ui.button(name).clicked() {
-                    actions.extend(Some(select.clone()).filter(|_| focus.routine_in(focus.layer).is_none()));
+                    actions.extend(focus.routine_in(focus.layer).is_none().then_some(select.clone()));
                     actions.send(step);
                 }
             }

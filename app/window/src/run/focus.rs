@@ -174,7 +174,7 @@ impl Focus {
         self.edit(action);
         let reveal = self.travel(action);
         if self.viewport != viewport {
-            self.earlier_viewports.extend(Some(viewport).filter(|_| now - self.last_moved > ONE_GESTURE));
+            self.earlier_viewports.extend((now - self.last_moved > ONE_GESTURE).then_some(viewport));
             self.last_moved = now;
         }
         reveal

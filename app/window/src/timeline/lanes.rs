@@ -81,7 +81,7 @@ impl Lanes {
         self.canvas.ui(ui, placed, shared);
         self.trail.ui(ui, placed, shared);
         let is_on_arrow = self.arrows.ui(ui, placed, shared, response, actions);
-        self.hover.ui(ui, placed, shared, Some(response).filter(|_| !is_on_arrow), actions) || is_on_arrow
+        self.hover.ui(ui, placed, shared, (!is_on_arrow).then_some(response), actions) || is_on_arrow
     }
 
     /// The start or end of a span, if one is within reach of a point.

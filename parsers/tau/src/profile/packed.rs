@@ -175,7 +175,7 @@ impl Header {
         let integer = |row: &[u8], at: usize| u32::from_be_bytes(row[at..].as_chunks().0[0]);
         let float = |row: &[u8], at: usize| f64::from_be_bytes(row[at..].as_chunks().0[0]);
         let (timers, user_events) =
-            (timers.chunks_exact(self.timer_row_len()), user_events.chunks_exact(EVENT_ROW_LEN));
+            (timers.chunks_exact(self.timer_row_len()), user_events.as_chunks::<EVENT_ROW_LEN>().0.iter());
         if timers.clone().any(|row| integer(row, 0) as usize >= self.timers.len())
             || user_events.clone().any(|row| integer(row, 0) as usize >= self.user_events.len())
         {
