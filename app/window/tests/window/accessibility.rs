@@ -12,14 +12,13 @@ fn assert_controls_have_names(window: &Window, about: &str) {
         .0
         .query_all_by(|node| [Request::Focus, Request::Click].into_iter().any(|it| node.data().supports_action(it)));
     let (mut count, mut nameless) = (0, Vec::new());
-    // Screen readers skip containers such as a table's cells, and know a scroll bar by its role.
+    // Screen readers skip containers such as a table's cells, know a scroll bar by its role, and read a text out.
     for control in
-        controls.filter(|it| ![Role::GenericContainer, Role::ScrollBar].contains(&it.accesskit_node().role()))
+        controls.filter(|it| ![Role::GenericContainer, Role::ScrollBar, Role::Label].contains(&it.accesskit_node().role()))
     {
         let node = control.accesskit_node();
-        let name = if node.label_comes_from_value() { node.value() } else { node.label() };
         count += 1;
-        if !name.is_some_and(|name| name.chars().any(char::is_alphanumeric)) {
+        if !node.label().is_some_and(|name| name.chars().any(char::is_alphanumeric)) {
             nameless.push((node.role(), control.rect()));
         }
     }

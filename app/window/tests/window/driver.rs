@@ -134,7 +134,8 @@ impl Window {
     }
 
     pub fn open_submenu(&mut self, name: &str) {
-        self.0.get_all_by_label_contains(name).last().unwrap().click();
+        let is_entry = |label: Option<String>| label.is_some_and(|label| label.starts_with(&format!("{name} ")));
+        self.0.get_by(|node| node.role() == Role::Button && is_entry(node.label())).click();
         self.settle();
     }
 
