@@ -1,6 +1,6 @@
 //! The bars and panels that divide the window.
 
-use eframe::egui::{Frame, Panel, Response, Ui, vec2};
+use eframe::egui::{Frame, Id, Modal, Panel, Response, ScrollArea, Ui, vec2};
 
 use crate::settings::Settings;
 use crate::{theme, widgets};
@@ -13,9 +13,10 @@ pub fn canvas(ui: &Ui) -> Frame {
     Frame::new().fill(theme::colours(ui).canvas)
 }
 
-/// A row of controls.
+/// A row of controls, which scrolls in a narrow window.
 pub fn top_bar(ui: &mut Ui, id: &str, contents: impl FnOnce(&mut Ui)) {
-    Panel::top(id).frame(bar(ui)).show(ui, |ui| widgets::bar_row(ui, contents));
+    let scrolled = |ui: &mut Ui| _ = ScrollArea::horizontal().show(ui, contents);
+    Panel::top(id).frame(bar(ui)).show(ui, |ui| widgets::bar_row(ui, scrolled));
 }
 
 /// As tall as its contents.
@@ -30,6 +31,10 @@ pub fn bottom_bar(ui: &mut Ui, id: &str, contents: impl FnOnce(&mut Ui)) {
 /// A view's controls, on its own background.
 pub fn controls(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
     Frame::new().inner_margin(vec2(0.0, 2.0)).show(ui, |ui| widgets::bar_row(ui, contents));
+}
+
+pub fn modal(ui: &Ui, id: &str) -> Modal {
+    Modal::new(Id::unique(id)).frame(Frame::popup(ui.style()).inner_margin(18))
 }
 
 pub fn padded(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {

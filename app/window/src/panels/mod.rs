@@ -21,7 +21,7 @@ mod utilization;
 
 use std::sync::Arc;
 
-use eframe::egui::{ScrollArea, Ui};
+use eframe::egui::Ui;
 use raceway_core::{CounterKind, LayerId, MarkerKind, Nanos};
 
 pub use bars::{Bar, Bars};
@@ -181,11 +181,9 @@ pub fn tabs<T: Copy + PartialEq>(ui: &mut Ui, shown: T, offered: &[(T, &str)]) -
     let mut clicked = None;
     frames::top_bar(ui, "panel tabs", |ui| {
         ui.spacing_mut().item_spacing.x = 2.0;
-        ScrollArea::horizontal().show(ui, |ui| {
-            for &(tab, name) in offered {
-                clicked = clicked.or(ui.selectable_label(tab == shown, name).clicked().then_some(tab));
-            }
-        });
+        for &(tab, name) in offered {
+            clicked = clicked.or(ui.selectable_label(tab == shown, name).clicked().then_some(tab));
+        }
     });
     clicked
 }

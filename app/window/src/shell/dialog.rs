@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-use eframe::egui::{Button, Id, Key, Modal, RichText, TextEdit, Ui};
+use eframe::egui::{Button, Key, RichText, TextEdit, Ui};
 use rfd::{AsyncFileDialog, FileHandle};
 
 use super::Export;
 use crate::action::{Action, Actions};
 use crate::jobs::{Job, Jobs};
-use crate::theme;
+use crate::{frames, theme};
 
 const NO_SERVICE: &str =
     "This desktop has no file dialog. It comes with xdg-desktop-portal or zenity. Until then, type the path.";
@@ -87,7 +87,7 @@ impl Dialog {
                 self.is_modal()
             }
             Self::Field { purpose, path, lacks_service } => {
-                let modal = Modal::new(Id::unique("path")).show(ui, |ui| {
+                let modal = frames::modal(ui, "path").show(ui, |ui| {
                     ui.set_width(520.0);
                     ui.label(RichText::new(purpose.title()).font(theme::bold(17.0)));
                     ui.label(if *lacks_service {

@@ -1,4 +1,4 @@
-use eframe::egui::{Grid, Id, Modal, Ui};
+use eframe::egui::{Grid, Ui};
 
 use super::commands;
 use crate::action::{Action, Actions};
@@ -25,7 +25,7 @@ pub fn help(ui: &Ui, actions: &mut Actions) {
     let commands = commands.chain(commands::comparing()).chain(commands::opening()).chain(commands::filing());
     let keys: Vec<_> = commands.map(|command| (commands::keys(ui, &command.shortcut), command.name)).collect();
     let mouse = MOUSE.map(|(gesture, effect)| (gesture.into(), effect));
-    let modal = Modal::new(Id::unique("help")).show(ui, |ui| {
+    let modal = crate::frames::modal(ui, "help").show(ui, |ui| {
         ui.horizontal_top(|ui| {
             for (title, lines) in [("Keys", &keys[..]), ("Mouse", &mouse[..])] {
                 Grid::new(title).spacing([16.0, 5.0]).show(ui, |ui| {

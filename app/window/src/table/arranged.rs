@@ -10,6 +10,8 @@ use crate::jobs::Same;
 const MEASURED_ROWS: usize = 300;
 const CHARACTER_WIDTH: f32 = 7.0;
 const NARROWEST_NAMES: f32 = 200.0;
+const NARROWEST_TEXTS: f32 = 125.0;
+const NARROWEST_BARS: f32 = 50.0;
 
 /// A column, and whether it descends.
 pub type Order = Option<(usize, bool)>;
@@ -47,6 +49,16 @@ pub fn widths<T>(room: f32, Arranged { listed, columns, .. }: &Arranged<T>, styl
         let each = ((room - widths[0]) / (widths.len() - 1).max(1) as f32).max(NARROWEST_NAMES);
         widths[1..].fill(each);
     } else {
+        // In a narrow table, bars and other texts give way to the names.
+        let slack = |column: usize| match columns[column] {
+            (true, _) => widths[column] - NARROWEST_TEXTS,
+            _ => style.extra_width(&listed.sheet.headings[column]) - NARROWEST_BARS,
+        };
+        let slacks: Vec<_> = (1..widths.len()).map(|column| slack(column).max(0.0)).collect();
+        let lacking = widths[0].min(room * 0.3) + widths[1..].iter().sum::<f32>() - room;
+        let given = (lacking / slacks.iter().sum::<f32>().max(1.0)).clamp(0.0, 1.0);
+        widths[1..].iter_mut().zip(slacks).for_each(|(width, slack)| *width -= (slack * given).round());
+
         let spare = room - widths[1..].iter().sum::<f32>();
         // The other columns get a part of what the first does not need.
         let shared = ((spare - widths[0].max(room * 0.3)) / widths.len() as f32).clamp(0.0, 30.0).floor();

@@ -48,7 +48,8 @@ impl UtilizationChart {
             for (share, align) in [(1.0, Align2::RIGHT_TOP), (0.5, Align2::RIGHT_CENTER), (0.0, Align2::RIGHT_BOTTOM)] {
                 let y = rect.bottom() - share * rect.height();
                 ui.painter().hline(rect.x_range(), y, (1.0, colours.line));
-                if share != 0.5 || rect.height() > 56.0 {
+                // A low chart has room for fewer labels.
+                if share == 1.0 || rect.height() > if share == 0.0 { 32.0 } else { 56.0 } {
                     let text = format!("{}%", share * 100.0);
                     ui.painter().text(pos2(rect.left() - 8.0, y), align, text, theme::small(), colours.weak_text);
                 }

@@ -13,8 +13,8 @@ fn assert_controls_have_names(window: &Window, about: &str) {
         .query_all_by(|node| [Request::Focus, Request::Click].into_iter().any(|it| node.data().supports_action(it)));
     let (mut count, mut nameless) = (0, Vec::new());
     // Screen readers skip containers such as a table's cells, know a scroll bar by its role, and read a text out.
-    for control in
-        controls.filter(|it| ![Role::GenericContainer, Role::ScrollBar, Role::Label].contains(&it.accesskit_node().role()))
+    for control in controls
+        .filter(|it| ![Role::GenericContainer, Role::ScrollBar, Role::Label].contains(&it.accesskit_node().role()))
     {
         let node = control.accesskit_node();
         count += 1;

@@ -100,7 +100,8 @@ fn selection(ui: &mut Ui, focus: &Focus, actions: &mut Actions) {
     if period != Period::Whole && run.has_timeline() {
         pair(ui, None, "From", &units::interval(range.start - run.origin(), range.duration()));
     }
-    let lanes = match (focus.scope().lanes.len(), focus.lanes.iter().next()) {
+    let chosen = focus.scope().lanes;
+    let lanes = match (chosen.len(), chosen.iter().next()) {
         (1, Some(lane)) => names::lane(run, lane),
         (all, _) if all == run.lanes.len() && focus.lanes.is_empty() => format!("all {}", units::count(all as u64)),
         (some, _) => format!("{} of {}", units::count(some as u64), units::count(run.lanes.len() as u64)),
