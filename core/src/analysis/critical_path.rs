@@ -36,7 +36,9 @@ pub(super) fn walk(study: &Study, waits: &[Wait], clocks: &Clocks) -> Option<Cri
     segments.push((lane, TimeRange::new(study.range.start, time)));
     segments.retain(|(_, range)| !range.is_empty());
     segments.reverse();
-    Some(CriticalPath { routines: study.spent_in(&segments), segments })
+    let (mut routines, layer) = (study.spent_in(&segments), study.run.layer(study.scope.layer));
+    routines.sort_by_key(|&(routine, ns)| (std::cmp::Reverse(ns), layer.tie_break(routine)));
+    Some(CriticalPath { routines, segments })
 }
 
 /// When a lane had nothing left to do but shut down.

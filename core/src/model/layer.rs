@@ -171,6 +171,11 @@ pub struct Layer {
 }
 
 impl Layer {
+    /// Sorts routines with equal values. Their ids alone can differ from one load to the next.
+    pub fn tie_break(&self, id: RoutineId) -> (&str, RoutineId) {
+        (&self.routine(id).name, id)
+    }
+
     pub fn routine(&self, id: RoutineId) -> &Routine {
         &self.routines[id.index()]
     }

@@ -68,7 +68,8 @@ pub fn profile(run: &Run, scope: &Scope) -> Profile {
         Row { lane_min, lane_mean: row.totals.exclusive / peers as Nanos, ..row }
     };
     let mut rows: Vec<Row> = sums.rows.into_iter().flatten().map(finished).collect();
-    rows.sort_by_key(|row| (std::cmp::Reverse(row.totals.exclusive), row.routine));
+    let layer = run.layer(scope.layer);
+    rows.sort_by_key(|row| (std::cmp::Reverse(row.totals.exclusive), layer.tie_break(row.routine)));
     let total = rows.iter().fold(0, |sum: Nanos, row| sum.saturating_add(row.totals.exclusive));
     Profile { range: scope.period.range(run), rows, lanes: sums.lanes, total, is_approximate: sums.is_approximate }
 }

@@ -1,4 +1,3 @@
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use raceway_core::query::{LaneSet, Period, Profile, Scope, profile};
@@ -73,8 +72,8 @@ pub fn assert_same(run: &Run, original: &Run, about: &str) {
     let outline = |run: &Run| (run.format_id, run.extent, run.records, run.lanes.len(), run.events.messages.sends);
     assert_eq!((outline(run), &run.facts), (outline(original), &original.facts), "{about}");
     assert_eq!(run.warnings.len(), original.warnings.len(), "{about}: {:?}", run.warnings);
-    // Ids and the order of equal rows may follow the order in which threads finish.
-    let rows = |run: &Run, layer| -> BTreeMap<_, _> {
+    // Ids may follow the order in which threads finish.
+    let rows = |run: &Run, layer| -> Vec<_> {
         let rows = table(run, layer, Period::Whole).rows;
         rows.iter().map(|row| (run.layer(layer).routine(row.routine).name.clone(), row.totals)).collect()
     };

@@ -14,6 +14,8 @@ use raceway_formats::{FoundRun, find_runs};
 /// A bundle is a folder as one string of bytes: for each file this, a line with its name, and its content.
 pub const BUNDLE_MARK: &[u8] = b"\n--file ";
 
+const SCRATCH_PREFIX: &str = "raceway-unpacked-";
+
 /// Lanes are alike, and a garbled count can make very many.
 const CHECKED_LANES: usize = 8;
 
@@ -32,6 +34,10 @@ pub fn files_below(folder: &Path) -> Vec<PathBuf> {
 
 #[allow(dead_code, reason = "the fuzzers use it")]
 pub fn check_bundle(bundle: &[u8], is_wanted: impl Fn(&FoundRun) -> bool) {
+    // A fuzzer soon learns to put this in a name, which a message then rightly repeats.
+    if memmem::find(bundle, SCRATCH_PREFIX.as_bytes()).is_some() {
+        return;
+    }
     let folder = tempfile::tempdir().unwrap();
     let marks: Vec<_> = memmem::find_iter(bundle, BUNDLE_MARK).chain([bundle.len()]).collect();
     for &[start, end] in marks.array_windows() {
@@ -61,7 +67,7 @@ pub fn check_path(path: &Path, is_wanted: impl Fn(&FoundRun) -> bool) -> Vec<Run
 }
 
 fn check_wording(text: &str) {
-    assert!(!text.contains("raceway-unpacked-"), "a scratch folder is named: {text}");
+    assert!(!text.contains(SCRATCH_PREFIX), "a scratch folder is named: {text}");
 }
 
 pub fn check_run(run: &Run) {
