@@ -193,10 +193,8 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + Sync + 'static> Query<K, V
                 std::mem::replace(&mut self.is_slow, outcome.as_ref().is_ok_and(|&(_, time)| time > WORTH_WAITING_FOR));
             let answered = self.running.take().map(|(question, _)| (question, outcome.ok().map(|(v, _)| Arc::new(v))));
             let old = std::mem::replace(&mut self.answered, answered);
-            // What took long to make can take longer than a frame to free.
-            if was_slow {
-                LENGTHY_POOL.spawn(move || drop(old));
-            }
+            // Freeing can take longer than a frame, even for a quick answer: its question may hold a large one.
+            if was_slow { &LENGTHY_POOL } else { &QUICK_POOL }.spawn(move || drop(old));
         }
     }
 }

@@ -9,8 +9,9 @@ use crate::Nanos;
 /// Rows are read eight bytes at a time and masked, so the last one of a page needs bytes after it.
 const PADDING: usize = 8;
 
-/// Blocks are gathered in pages of about this size, so that a growing track is never copied.
-const PAGE_LEN: usize = 256 << 10;
+/// Blocks are gathered in pages of about this size, so that a growing track is never copied, and fits into the holes that
+/// a parser leaves in the heap.
+const PAGE_LEN: usize = 60 << 10;
 
 #[derive(Clone, Copy, Debug)]
 struct Block {

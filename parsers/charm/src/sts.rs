@@ -47,13 +47,13 @@ pub struct Smp {
 impl Sts {
     /// Gives the run its metadata. The other files are of use without this one, so its loss is only a warning.
     pub fn read(path: &Path, run: &mut RunBuilder) -> Result<Self, LoadError> {
-        let (mut bytes, mut fault) = (Vec::new(), "is missing");
+        let (mut buffer, mut bytes, mut fault) = (raceway_parsing::Buffer::default(), &[][..], "is missing");
         if let Some(file) = plain_or_gzipped(path) {
             // The names are a small part of the work, so they do not count as progress.
-            Input::open_plain_or_gzip(&file, &Progress::default())?.read_all(&mut bytes)?;
+            (bytes, _) = Input::open_plain_or_gzip(&file, &Progress::default())?.read_all(&mut buffer)?;
             fault = "is empty or cut off";
         }
-        let sts = Self::parse(&String::from_utf8_lossy(&bytes));
+        let sts = Self::parse(&String::from_utf8_lossy(bytes));
         if !sts.has_end {
             run.warn(format!("{} {fault}. Entry methods without a name show their number.", path.display()));
         }

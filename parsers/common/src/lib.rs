@@ -1,6 +1,7 @@
 //! What several parsers need: reading files that may be compressed or cut off, listing their records, and
 //! knowing well-known libraries.
 
+mod buffer;
 pub mod classes;
 pub mod files;
 mod floats;
@@ -12,6 +13,7 @@ mod routine_ids;
 mod skipped;
 pub mod text;
 
+pub use buffer::Buffer;
 pub use floats::leading_float;
 pub use input::{Compression, Cut, Ending, Input, Piece, inflated_head};
 pub use losses::Losses;

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use raceway_core::{LoadError, Nanos, Progress};
+use raceway_parsing::Buffer;
 use raceway_parsing::records::Damage;
 use rayon::prelude::*;
 
@@ -99,23 +100,21 @@ impl Source {
         Ok(Self { path, storage, header, blocks, placement: Placement::default(), setup: Setup::default() })
     }
 
-    /// `buffer` is never shortened, since memory to read into must be initialized.
-    pub fn read<'a>(&self, block: &Block, buffer: &'a mut Vec<u8>) -> Result<&'a [u8], LoadError> {
+    pub fn read<'a>(&self, block: &Block, buffer: &'a mut Buffer) -> Result<&'a [u8], LoadError> {
         let len = block.len() as usize;
-        buffer.resize(buffer.len().max(len), 0);
-        let read = |file| blocks::read_at(file, self.storage.bytes().start + block.bytes.start, &mut buffer[..len]);
+        let read = |file| blocks::read_at(file, self.storage.bytes().start + block.bytes.start, buffer.room(len));
         self.storage.open().and_then(read).map_err(LoadError::reading(&self.path))?;
         Ok(&buffer[..len])
     }
 
     /// A block's bytes, up to where they stop being records, and with absurd times mended.
     pub fn whole_records(&self, block: &Block) -> Result<(Vec<u8>, Condition), LoadError> {
-        let mut bytes = Vec::new();
-        let ((), condition) = frames::read(self.read(block, &mut bytes)?, block, &self.header, |mut frames| {
+        let mut buffer = Buffer::default();
+        let ((), condition) = frames::read(self.read(block, &mut buffer)?, block, &self.header, |mut frames| {
             frames.by_ref().for_each(drop);
             (frames.rest, ())
         });
-        bytes.truncate(condition.whole_len);
+        let mut bytes = buffer[..condition.whole_len].to_vec();
         for (record, time) in &condition.mended {
             bytes[(record.start - block.bytes.start) as usize + 2..][..8].copy_from_slice(&time.to_be_bytes());
         }
@@ -134,7 +133,8 @@ impl Source {
             Ok(setup)
         };
         let global = self.blocks.blocks.par_iter().filter(|block| block.cap.is_none());
-        let setup = global.map_init(Vec::new, survey).try_reduce(Setup::default, |one, later| Ok(one.with(later)))?;
+        let setup =
+            global.map_init(Buffer::default, survey).try_reduce(Setup::default, |one, later| Ok(one.with(later)))?;
         Ok(Self { setup, ..self })
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use raceway_core::{LoadError, Nanos, Progress, TimeRange};
-use raceway_parsing::{Compression, Input, text};
+use raceway_parsing::{Buffer, Compression, Input, text};
 
 use super::detail::Detail;
 use super::files::PeFiles;
@@ -28,18 +28,18 @@ pub struct Pe {
 }
 
 /// For a `.sum` file and its `.sumd` file. A thread keeps them from one PE to the next.
-pub type Buffers = [Vec<u8>; 2];
+pub type Buffers = [Buffer; 2];
 
 impl Pe {
     /// The inner error completes "the file …", if nothing in it is of use.
     pub fn read(
         files: &PeFiles,
         sts: &Sts,
-        [sum_text, detail_text]: &mut Buffers,
+        [sum_buffer, detail_buffer]: &mut Buffers,
         progress: &Progress,
     ) -> Result<Result<Self, String>, LoadError> {
         let path = &files.sum;
-        let is_sound = read_into(sum_text, path, progress)?;
+        let (sum_text, is_sound) = read_into(sum_buffer, path, progress)?;
         let first_line = text::lines_with_ends(sum_text).next().unwrap_or_default();
         let body = &sum_text[first_line.len()..];
         let Some(header) = Header::parse(first_line) else {
@@ -56,7 +56,7 @@ impl Pe {
         }
 
         let read_detail = |path| {
-            let is_sound = read_into(detail_text, path, progress)?;
+            let (detail_text, is_sound) = read_into(detail_buffer, path, progress)?;
             let detail = Detail::parse(detail_text).filter(|detail| detail.header.bin_ns == header.bin_ns);
             let effect = "Some entry methods have no place in time.";
             let is_whole = is_sound && detail.as_ref().is_some_and(Detail::is_whole);
@@ -96,10 +96,9 @@ impl Pe {
     }
 }
 
-/// Returns whether the file, if it is gzipped, ended as it should.
-fn read_into(buffer: &mut Vec<u8>, path: &Path, progress: &Progress) -> Result<bool, LoadError> {
-    buffer.clear();
+/// Returns the content, and whether the file, if it is gzipped, ended as it should.
+fn read_into<'a>(buffer: &'a mut Buffer, path: &Path, progress: &Progress) -> Result<(&'a [u8], bool), LoadError> {
     let is_gzipped = path.extension().is_some_and(|extension| extension == "gz");
     let input = Input::open(path, if is_gzipped { Compression::Gzip } else { Compression::None }, progress)?;
-    Ok(input.read_all(buffer)?.damage().is_none())
+    input.read_all(buffer).map(|(content, ending)| (content, ending.damage().is_none()))
 }

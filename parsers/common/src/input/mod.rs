@@ -13,7 +13,7 @@ use raceway_core::{LoadError, Progress};
 pub use self::pieces::{Cut, Piece};
 use self::pieces::{LONGEST_LINE, LONGEST_RECORD, Pieces, after_last_line};
 use crate::records::{Content, Damage, Visit};
-use crate::text;
+use crate::{Buffer, text};
 
 const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
 const LEAST_READ_LEN: usize = 4 << 10;
@@ -119,15 +119,13 @@ impl<'a> Input<'a> {
         Self::open(path, Compression::plain_or_gzip(path)?, progress)
     }
 
-    /// Appends all that can be read to `content`.
-    pub fn read_all(mut self, content: &mut Vec<u8>) -> Result<Ending, LoadError> {
+    /// All that can be read.
+    pub fn read_all(mut self, buffer: &mut Buffer) -> Result<(&[u8], Ending), LoadError> {
+        let mut len = 0;
         while !self.has_ended {
-            let before = content.len();
-            content.resize(before + self.likely_len_left().min(1 << 20), 0);
-            let len = self.fill(&mut content[before..])?;
-            content.truncate(before + len);
+            len += self.fill(&mut buffer.room(len + self.likely_len_left().min(1 << 20))[len..])?;
         }
-        Ok(Ending { len: self.len, tail: Vec::new(), stream_fault: self.fault })
+        Ok((&buffer[..len], Ending { len: self.len, tail: Vec::new(), stream_fault: self.fault }))
     }
 
     /// Visits each line without its line end. A last line that has none is left out: a cut number looks like a number.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use raceway_core::LoadError;
 
 use super::{Ending, Input};
-use crate::text;
+use crate::{Buffer, text};
 
 /// Small enough to stay in a core's own cache between reading and parsing.
 const PIECE_LEN: usize = 256 << 10;
@@ -17,8 +17,7 @@ pub(super) const LONGEST_RECORD: usize = 1 << 30;
 /// Whole records, with their offset in the content. It serves as the buffer for a later piece.
 #[derive(Debug, Default)]
 pub struct Piece {
-    /// Never shortened, since a reader needs memory that is initialized.
-    buffer: Vec<u8>,
+    buffer: Buffer,
     records: Range<usize>,
     offset: u64,
 }
@@ -81,9 +80,9 @@ impl<'a, C: Cut> Pieces<'a, C> {
         let mut filled = self.tail.len();
         piece.offset = self.input.len - filled as u64;
         let mut wanted = self.input.likely_len_left().min(PIECE_LEN).max(filled * 2);
-        lengthen(&mut piece.buffer, wanted)[..filled].copy_from_slice(&self.tail);
+        piece.buffer.room(wanted)[..filled].copy_from_slice(&self.tail);
         let whole = loop {
-            filled += self.input.fill(&mut lengthen(&mut piece.buffer, wanted)[filled..])?;
+            filled += self.input.fill(&mut piece.buffer.room(wanted)[filled..])?;
             let whole = (self.cut)(&piece.buffer[..filled]);
             if whole > 0 || !self.has_more() {
                 break whole;
@@ -114,9 +113,4 @@ impl<'a, C: Cut> Pieces<'a, C> {
     pub fn ending(self) -> Ending {
         Ending { len: self.input.len - self.tail.len() as u64, tail: self.tail, stream_fault: self.input.fault }
     }
-}
-
-fn lengthen(buffer: &mut Vec<u8>, len: usize) -> &mut [u8] {
-    buffer.resize(len.max(buffer.len()), 0);
-    &mut buffer[..len]
 }

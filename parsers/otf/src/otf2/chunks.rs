@@ -6,6 +6,7 @@ use std::io::{ErrorKind, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use raceway_core::{LoadError, Progress};
+use raceway_parsing::Buffer;
 
 use super::cursor::{ByteOrder, Cursor};
 
@@ -61,13 +62,13 @@ impl Damage {
 /// Reads the files of one kind through one buffer.
 pub struct ChunkReader<'a> {
     chunk_size: u64,
-    buffer: Vec<u8>,
+    buffer: Buffer,
     progress: &'a Progress,
 }
 
 impl<'a> ChunkReader<'a> {
     pub fn new(chunk_size: u64, progress: &'a Progress) -> Self {
-        Self { chunk_size, buffer: Vec::new(), progress }
+        Self { chunk_size, buffer: Buffer::default(), progress }
     }
 
     /// Gives the records of each chunk to `decode`, with their offset. A chunk with a bad header has none.
@@ -121,10 +122,8 @@ impl<'a> ChunkReader<'a> {
     fn fill(&mut self, file: &mut File) -> std::io::Result<usize> {
         let mut len = 0;
         while (len as u64) < self.chunk_size {
-            if len == self.buffer.len() {
-                self.buffer.resize((2 * len as u64).max(64 << 10).min(self.chunk_size) as usize, 0);
-            }
-            match file.read(&mut self.buffer[len..]) {
+            let room = (2 * len).max(self.buffer.len()).max(64 << 10).min(self.chunk_size as usize);
+            match file.read(&mut self.buffer.room(room)[len..]) {
                 Ok(0) => break,
                 Ok(more) => len += more,
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}

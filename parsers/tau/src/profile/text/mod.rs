@@ -54,13 +54,13 @@ fn read(path: &Path, wanted: &Wanted, progress: &Progress) -> Result<Profile, Lo
     // A reader learns all names anew, so there is one for each core and not one for each of rayon's pieces.
     let next = AtomicUsize::new(0);
     let read_some = |_| {
-        let (mut reader, mut content, mut read) = (Reader::new(&profile.dictionary), Vec::new(), Vec::new());
+        let (mut reader, mut buffer, mut read) =
+            (Reader::new(&profile.dictionary), raceway_parsing::Buffer::default(), Vec::new());
         for (index, (thread, path)) in
             iter::repeat_with(|| next.fetch_add(1, Relaxed)).map_while(|index| Some((index, files.get(index)?)))
         {
-            content.clear();
-            Input::open(path, Compression::None, &Progress::default())?.read_all(&mut content)?;
-            let file = reader.read(*thread, text::without_bom(&content), index == 0);
+            let (content, _) = Input::open(path, Compression::None, &Progress::default())?.read_all(&mut buffer)?;
+            let file = reader.read(*thread, text::without_bom(content), index == 0);
             read.push((index, File { thread: wanted.sift(file.thread), ..file }));
             progress.advance(1)?;
         }
