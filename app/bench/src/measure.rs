@@ -112,7 +112,7 @@ impl Contender for Job {
         let folder = tempfile::tempdir_in(&self.scratch)?;
         // A child's peak starts at its parent's, so the parent has to be a small program.
         let mut timed = installed("time", "time")?;
-        timed.args(["--format=%U %S %M", "--output=usage"]).current_dir(&folder).stdout(Stdio::null());
+        timed.args(["--quiet", "--format=%U %S %M", "--output=usage"]).current_dir(&folder).stdout(Stdio::null());
         if let Some(seconds) = self.limit_seconds {
             timed.args(["timeout", "--foreground", &seconds.to_string()]);
         }
@@ -127,7 +127,11 @@ impl Contender for Job {
         if let Some(limit) = self.limit_seconds.filter(|&limit| seconds >= limit as f64) {
             bail!(Stopped(limit));
         }
-        succeeded(&self.command, &ended)?;
+        // A real eventlog can fail a check. `validate` has then done all its work, and prints no error.
+        let validates = self.command.get_args().next().is_some_and(|command| command == "validate");
+        if !(validates && ended.status.code() == Some(1) && ended.stderr.is_empty()) {
+            succeeded(&self.command, &ended)?;
+        }
 
         let usage = std::fs::read_to_string(folder.path().join("usage"))?;
         let numbers: Vec<f64> = usage.split_whitespace().map(str::parse).collect::<Result<_, _>>()?;

@@ -29,13 +29,15 @@ pub fn write_table(
     let lines: Vec<Vec<String>> = [titles].into_iter().chain(rows).collect();
     let width_of = |index: usize| lines.iter().map(|cells| cells[index].chars().count()).max().unwrap_or(0);
     let widths: Vec<_> = (0..columns.len()).map(width_of).collect();
+    let mut line = String::new();
     for cells in &lines {
-        let mut line = String::new();
+        line.clear();
         let mut spaces = 0;
         for ((cell, (_, align)), width) in cells.iter().zip(columns).zip(&widths) {
             let spare = width - cell.chars().count();
             let before = if *align == Align::Right { spare } else { 0 };
-            line.extend([&" ".repeat(spaces + before), cell.as_str()]);
+            line.extend(std::iter::repeat_n(' ', spaces + before));
+            line.push_str(cell);
             spaces = spare - before + 2;
         }
         writeln!(out, "{}", line.trim_end())?;

@@ -7,7 +7,7 @@ use eframe::egui::{self, Ui};
 use crate::action::{Action, Actions, RunAction, RunId};
 use crate::compare::CompareView;
 use crate::examples::ExampleFiles;
-use crate::jobs::Jobs;
+use crate::jobs::{Jobs, discard};
 use crate::run::Focus;
 use crate::settings::StoredSettings;
 use crate::shell::{self, Dialog, Export, Purpose, Saver, Tab, Tabs};
@@ -76,8 +76,7 @@ impl App {
         } else if !self.dialog.as_ref().is_some_and(Dialog::is_modal) {
             shell::shortcuts(ui, self.tabs.active(), &mut actions);
         }
-        let exports = std::mem::take(&mut self.exports);
-        shell::menu_bar(ui, &mut self.tabs, &mut self.comparison, &settings.recent, exports, &mut actions);
+        shell::menu_bar(ui, &mut self.tabs, &mut self.comparison, &settings.recent, &self.exports, &mut actions);
         if self.jobs.has_crashed() {
             let text = "Some work failed, so a view may be empty. That is a bug in Raceway.";
             frames::bottom_bar(ui, "crash", |ui| _ = ui.colored_label(theme::colours(ui).warning, text));
@@ -90,7 +89,7 @@ impl App {
         }
         self.saver.ui(ui);
         shell::drop_target(ui, &mut actions);
-        self.exports = actions.exports;
+        discard(std::mem::replace(&mut self.exports, actions.exports));
         actions.sent.into_iter().for_each(|action| self.apply(action));
         self.settings.keep(ui);
     }

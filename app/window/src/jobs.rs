@@ -25,6 +25,11 @@ fn background_pool(_niceness: i32) -> ThreadPool {
     ThreadPoolBuilder::new().start_handler(lower_priority).panic_handler(drop).build().expect("threads can be started")
 }
 
+/// Frees what may be the last hold on a large answer, which can take longer than a frame.
+pub fn discard(value: impl Send + 'static) {
+    QUICK_POOL.spawn(move || drop(value));
+}
+
 /// Starts jobs, and repaints the window when one ends.
 #[derive(Clone)]
 pub struct Jobs {
@@ -193,8 +198,8 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + Sync + 'static> Query<K, V
                 std::mem::replace(&mut self.is_slow, outcome.as_ref().is_ok_and(|&(_, time)| time > WORTH_WAITING_FOR));
             let answered = self.running.take().map(|(question, _)| (question, outcome.ok().map(|(v, _)| Arc::new(v))));
             let old = std::mem::replace(&mut self.answered, answered);
-            // Freeing can take longer than a frame, even for a quick answer: its question may hold a large one.
-            if was_slow { &LENGTHY_POOL } else { &QUICK_POOL }.spawn(move || drop(old));
+            // Even a quick answer's question may hold a large one.
+            if was_slow { LENGTHY_POOL.spawn(move || drop(old)) } else { discard(old) }
         }
     }
 }

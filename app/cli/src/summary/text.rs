@@ -3,10 +3,14 @@ use std::io::{Result, Write};
 use raceway_core::{Class, LaneId, Statistics, UserEvent};
 use raceway_view::names::printable;
 use raceway_view::{info, names, sheet, units};
+use rayon::prelude::*;
 
 use super::routines::Listing;
-use super::{Summary, bins, exact};
+use super::{Profiles, Summary, bins, exact};
 use crate::text::{Align, write_pairs, write_table};
+
+/// So many lanes are put into words in parallel.
+const LANES_AT_ONCE: usize = 64;
 
 pub fn write(summary: &Summary, out: &mut impl Write) -> Result<()> {
     let (run, primary) = (&summary.run, &summary.primary);
@@ -35,16 +39,10 @@ pub fn write(summary: &Summary, out: &mut impl Write) -> Result<()> {
         bins::write_chart(out, run, bins)?;
     }
 
-    for (lane, profiles) in &summary.lanes {
-        let name = format!("lane {} ({})", lane.0, names::lane(run, *lane));
-        for listing in summary.listings(profiles).filter(|listing| !listing.lines.is_empty()) {
-            writeln!(out, "\n{} on {name}", printable(&listing.table.layer.info.name))?;
-            write_routines(out, &listing)?;
-        }
-        let events: Vec<_> = summary.user_events.iter().filter_map(|event| on_lane(event, *lane)).collect();
-        if !events.is_empty() {
-            write_user_events(out, &format!("User events on {name}"), events)?;
-        }
+    for lanes in summary.lanes.chunks(LANES_AT_ONCE) {
+        let texts: Result<Vec<_>> =
+            lanes.par_iter().map(|(lane, profiles)| lane_text(summary, *lane, profiles)).collect();
+        texts?.iter().try_for_each(|text| out.write_all(text))?;
     }
 
     for listing in summary.listings(&summary.totals).filter(|listing| !listing.lines.is_empty()) {
@@ -69,6 +67,19 @@ pub fn write(summary: &Summary, out: &mut impl Write) -> Result<()> {
         [] => writeln!(out, "\nThere are no user events."),
         events => write_user_events(out, "User events", events.iter().map(|event| (event, event.overall())).collect()),
     }
+}
+
+fn lane_text(summary: &Summary, lane: LaneId, profiles: &Profiles) -> Result<Vec<u8>> {
+    let (mut out, name) = (Vec::new(), format!("lane {} ({})", lane.0, names::lane(&summary.run, lane)));
+    for listing in summary.listings(profiles).filter(|listing| !listing.lines.is_empty()) {
+        writeln!(out, "\n{} on {name}", printable(&listing.table.layer.info.name))?;
+        write_routines(&mut out, &listing)?;
+    }
+    let events: Vec<_> = summary.user_events.iter().filter_map(|event| on_lane(event, lane)).collect();
+    if !events.is_empty() {
+        write_user_events(&mut out, &format!("User events on {name}"), events)?;
+    }
+    Ok(out)
 }
 
 fn on_lane(event: &UserEvent, lane: LaneId) -> Option<(&UserEvent, Statistics)> {

@@ -20,7 +20,7 @@ pub fn menu_bar(
     tabs: &mut Tabs,
     comparison: &mut CompareView,
     recent: &[PathBuf],
-    exports: Vec<(String, Action)>,
+    exports: &[(String, Action)],
     actions: &mut Actions,
 ) {
     let frame = egui::Frame::side_top_panel(ui.style()).inner_margin(egui::vec2(8.0, 5.0));
@@ -60,7 +60,7 @@ fn items(ui: &mut Ui, commands: impl IntoIterator<Item = Command>, actions: &mut
     }
 }
 
-fn file_menu(ui: &mut Ui, tabs: &Tabs, recent: &[PathBuf], exports: Vec<(String, Action)>, actions: &mut Actions) {
+fn file_menu(ui: &mut Ui, tabs: &Tabs, recent: &[PathBuf], exports: &[(String, Action)], actions: &mut Actions) {
     items(ui, commands::opening(), actions);
     widgets::item(ui, "Open by its path…", Action::TypePath, actions);
     ui.add_enabled_ui(!recent.is_empty(), |ui| {
@@ -78,7 +78,7 @@ fn file_menu(ui: &mut Ui, tabs: &Tabs, recent: &[PathBuf], exports: Vec<(String,
     });
     ui.separator();
     ui.add_enabled_ui(!tabs.shown().is_empty(), |ui| items(ui, commands::filing(), actions));
-    exports.into_iter().for_each(|(name, action)| widgets::item(ui, &name, action, actions));
+    exports.iter().for_each(|(name, action)| widgets::item(ui, name, action.clone(), actions));
     ui.separator();
     items(ui, commands::closing(tabs.active()), actions);
 }
