@@ -17,7 +17,7 @@ pub enum LoadError {
     #[error("cannot open {}: {cause}", path.display())]
     Unsupported { path: PathBuf, cause: String },
     /// Sizes are in bytes. `lanes` is 0 if they are not known yet.
-    #[error("{} needs about {} MB of memory, and {} MB are free", path.display(), needed / 1_000_000, free / 1_000_000)]
+    #[error("{} {}", path.display(), Self::shortage(*needed, *free))]
     TooLarge { path: PathBuf, needed: u64, free: u64, lanes: usize },
     /// A parser panicked.
     #[error("cannot open {}: Raceway failed while reading it ({cause}). That is a bug in Raceway", path.display())]
@@ -30,6 +30,14 @@ impl LoadError {
     /// For `map_err` on file operations.
     pub fn reading(path: &Path) -> impl Fn(io::Error) -> Self {
         move |cause| Self::Unreadable { path: path.into(), cause }
+    }
+
+    /// Completes "the run …". What a load needs is a guess from its progress, which can turn out too low.
+    pub fn shortage(needed_bytes: u64, free_bytes: u64) -> String {
+        match [needed_bytes, free_bytes].map(|bytes| bytes / 1_000_000) {
+            [needed, free] if needed > free => format!("needs about {needed} MB of memory, and {free} MB are free"),
+            [_, free] => format!("needs more than the {free} MB of memory that are free"),
+        }
     }
 
     pub fn damaged(path: &Path, cause: impl Into<String>) -> Self {

@@ -61,7 +61,9 @@ fn used_and_free(system: &mut System) -> Option<(u64, u64)> {
     // A growing list needs addresses for twice its size, and threads reserve some that they never use.
     let of_addresses =
         address_limit().map(|limit| (limit.saturating_sub(96 << 20) / 3 * 2).saturating_sub(process.memory()));
-    let free = [in_group, of_addresses].into_iter().flatten().fold(system.available_memory(), u64::min);
+    // A window reserves gigabytes of them.
+    let unreserved = address_limit().map(|limit| limit.saturating_sub(process.virtual_memory() + (32 << 20)));
+    let free = [in_group, of_addresses, unreserved].into_iter().flatten().fold(system.available_memory(), u64::min);
     Some((process.memory(), free))
 }
 

@@ -1,6 +1,7 @@
 //! The form that asks which lanes and which time of a run to load.
 
 use eframe::egui::{Align, Button, Grid, Key, Layout, RichText, TextEdit, Ui, vec2};
+use raceway_core::LoadError;
 use raceway_core::build::Part;
 use raceway_core::query::LaneSet;
 use raceway_formats::FoundRun;
@@ -35,7 +36,7 @@ impl PartForm {
         if fitting > 0 {
             run.part.lanes = Some(tried.iter().take(fitting).collect());
         }
-        let reason = format!("It needs about {} of memory, and {} is free.", units::bytes(needed), units::bytes(free));
+        let reason = format!("It {}.", LoadError::shortage(needed, free));
         Self::new(run, Some(reason), lane_count)
     }
 

@@ -48,7 +48,10 @@ impl Canvas {
         let context = ui.ctx().clone();
         let question = (shared.drawn.clone(), request(ui, placed, shared));
         let make = move |(scene, request): (Same<Scene>, _)| Picture::new(&scene, request, &context);
-        let Some(picture) = self.picture.ask(shared.jobs, question, make) else { return };
+        let Some(picture) = self.picture.ask(shared.jobs, question, make) else {
+            let (room, colour) = (shared.scale.rect(placed.rect.y_range()), theme::colours(ui).weak_text);
+            return widgets::fitted_text(ui.painter(), room, Align::Center, "Working…", theme::bold(13.0), colour);
+        };
 
         let (scale, canvas) = (shared.scale, theme::colours(ui).canvas);
         let painter = ui.painter_at(scale.rect(placed.rect.y_range()));
