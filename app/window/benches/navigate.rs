@@ -37,15 +37,18 @@ impl Window {
         self.app.shown().first().expect("each path holds one run that loads").viewport.range()
     }
 
-    /// Returns the time of each frame.
-    fn play(&mut self, steps: usize) -> Vec<Duration> {
+    /// Reports the frames' times. With few cores, they include waiting for one while queries run.
+    fn play(&mut self, steps: usize) {
         let frame = |step| {
             self.app.apply(script(step, self.view()).into());
-            let time = self.frame();
+            let (before, time) = (thread_cpu_time(), self.frame());
+            let worked = thread_cpu_time().zip(before).map(|(after, before)| after - before);
             std::thread::sleep(FRAME.saturating_sub(time));
-            time
+            (time, worked)
         };
-        (0..steps).map(frame).collect()
+        let (times, worked): (_, Vec<_>) = (0..steps).map(frame).unzip();
+        report("  UI thread, per frame", times);
+        worked.into_iter().collect::<Option<_>>().into_iter().for_each(|times| report("  of that, on a core", times));
     }
 
     fn time_until_settled(&mut self, action: impl Into<Action>) -> Duration {
@@ -57,6 +60,13 @@ impl Window {
             self.frame();
         }
         start.elapsed()
+    }
+}
+
+fn thread_cpu_time() -> Option<Duration> {
+    cfg_select! {
+        target_os = "linux" => rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime).try_into().ok(),
+        _ => None,
     }
 }
 
@@ -95,7 +105,7 @@ fn main() {
     let opening = window.time_until_settled(Action::Open(paths));
     println!("from opening to every view drawn: {opening:.2?}");
 
-    report("UI thread, per frame", window.play(480));
+    window.play(480);
 
     window.time_until_settled(RunAction::FitAll);
     let delays = (0..480).map(|step| window.time_until_settled(script(step, window.view())));
@@ -121,7 +131,7 @@ fn main() {
             "{panel:?}, or the routines if the run lacks it: {:.2?}",
             window.time_until_settled(RunAction::ShowPanel(panel))
         );
-        report("  UI thread, per frame", window.play(120));
+        window.play(120);
         window.time_until_settled(RunAction::ShowPanel(Panel::Routines));
     }
 }
