@@ -27,7 +27,7 @@ fn assert_controls_have_names(window: &Window, about: &str) {
 
 fn check_each_view(window: &mut Window, about: &str) {
     window.open("View");
-    window.open_submenu("Tables and charts");
+    window.open("Tables and charts");
     let views = window.radios();
     window.press(eframe::egui::Key::Escape);
     assert!(views.len() > 3, "{about}: {views:?}");

@@ -133,12 +133,6 @@ impl Window {
         self.settle();
     }
 
-    pub fn open_submenu(&mut self, name: &str) {
-        let is_entry = |label: Option<String>| label.is_some_and(|label| label.starts_with(&format!("{name} ")));
-        self.0.get_by(|node| node.role() == Role::Button && is_entry(node.label())).click();
-        self.settle();
-    }
-
     /// The names of the choices in the open menus.
     pub fn radios(&self) -> Vec<String> {
         self.0.query_all_by_role(Role::RadioButton).filter_map(|node| node.accesskit_node().label()).collect()

@@ -15,7 +15,7 @@ fn the_show_menu_does_what_the_toolbar_does() {
 
     let mut window = Window::with(example("haskell"));
     window.open("Show");
-    window.open_submenu("Layer");
+    window.open("Layer");
     let second = window.focus().run().layers[1].info.name.clone();
     window.choose(&second);
     assert_eq!(window.focus().layer, LayerId(1));
@@ -26,7 +26,7 @@ fn a_routine_is_put_in_another_class() {
     let mut window = Window::with(example("haskell"));
     window.click("index");
     window.open("Routine");
-    window.open_submenu("Counts as");
+    window.open("Counts as");
     window.choose(Class::Overhead.name());
     let routines = &window.focus().run().layers[0].routines;
     assert_eq!(routines.iter().find(|routine| routine.name == "index").unwrap().class, Class::Overhead);
